@@ -1,0 +1,1 @@
+"""All I/O: sockets, subprocesses, in-memory worlds and files."""

@@ -1,0 +1,1 @@
+"""Explore a black box, and get a small model that a person can read."""
