@@ -1,0 +1,1 @@
+"""The command line. Each command is the `command` of the module with its name."""

@@ -1,0 +1,49 @@
+"""Users' labels as text that is safe to show, and as JSON."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+from histree.engine.labels import Mark
+
+_MARKS = {Mark.RESET: "(start)", Mark.NOTHING: "(nothing)", Mark.UNSEEN: "(unseen)", Mark.ANY: "(any)"}
+
+
+def printable(text: str) -> str:
+    """The text with each character that a terminal would obey or hide written as an escape."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def label_text(label: object) -> str:
+    """A string that is one plain word stands bare. Every other label is written as Python writes it."""
+    if isinstance(label, Mark):
+        return _MARKS[label]
+    if isinstance(label, str) and label and label.isprintable() and not _needs_quotes(label):
+        return label
+    return repr(label)
+
+
+def _needs_quotes(text: str) -> bool:
+    return " " in text or "→" in text or text[0] in "'\"" or text in _MARKS.values()
+
+
+def label_names(labels: Iterable[Any]) -> dict[Any, str]:
+    """A different text for each label and mark: a string gains quotes only where it would read as another label."""
+    names = {label: label_text(label) for label in (*labels, *Mark)}
+    uses = Counter(names.values())
+    return {label: repr(label) if uses[name] > 1 else name for label, name in names.items()}
+
+
+def label_json(label: object) -> Any:
+    """A label as JSON data. No label is an object, so objects stand for bytes and marks."""
+    if isinstance(label, Mark):
+        return {"mark": label.name}
+    if isinstance(label, bytes):
+        return {"bytes": label.hex()}
+    if isinstance(label, tuple):
+        return [label_json(part) for part in label]
+    return label
