@@ -1,0 +1,98 @@
+"""From the name that a user gives to an in-memory environment."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from histree.engine.errors import InputError
+from histree.engine.labels import quoted
+
+if TYPE_CHECKING:
+    from histree.adapters.environment import Environment
+    from histree.adapters.worlds.table import Table
+
+
+def open_world(
+    spec: str | os.PathLike[str],
+    *,
+    bins: int | Sequence[int] | None = None,
+    mapping: Callable[[Any], Any] | str | None = None,
+    reward: bool = False,
+    actions: Sequence[Any] | None = None,
+) -> Environment:
+    """Open a built-in world, `FILE.dot`, `FILE.pomdp`, a saved model, `gym:ID` or `py:MODULE:NAME`.
+
+    `bins` cuts each continuous Gymnasium reading into that many ranges, and `mapping`, a function or its
+    `MODULE:NAME`, turns an observation into a label. `reward` makes each response a pair with the reward.
+    `actions` is the alphabet of an AALpy system under learning.
+    """
+    return WorldOptions(bins, mapping, reward, actions).open(spec)
+
+
+@dataclass(frozen=True)
+class WorldOptions:
+    """The options of `open_world`. Each reader is imported when it is needed, since some are slow to load."""
+
+    bins: int | Sequence[int] | None = None
+    mapping: Callable[[Any], Any] | str | None = None
+    reward: bool = False
+    actions: Sequence[Any] | None = None
+
+    def open(self, spec: str | os.PathLike[str]) -> Environment:
+        spec = os.fspath(spec)
+        if spec.startswith("py:"):
+            from histree.adapters.worlds.python import open_python
+
+            return open_python(spec.removeprefix("py:"), self)
+        if self.actions is not None:
+            raise InputError(f"{quoted(spec)} has its own actions. Leave out --actions.")
+        if spec.startswith("gym:"):
+            from histree.adapters.worlds.gym import open_gym
+
+            return open_gym(spec.removeprefix("gym:"), self)
+        if self.mapping is not None:
+            raise InputError(f"--map is for Gymnasium's observations, and {quoted(spec)} has none. Leave it out.")
+        if table := self._table(spec):
+            from histree.adapters.worlds.table import TableWorld
+
+            return TableWorld(table)
+        if os.path.isfile(spec):
+            from histree.adapters.model_file import load
+            from histree.adapters.worlds.simulated import ModelWorld
+
+            return ModelWorld(load(Path(spec)).model(), Path(spec).name)
+        raise _unknown(spec)
+
+    def _table(self, spec: str) -> Table | None:
+        from histree.adapters.worlds.builtin import WORLDS
+
+        if spec in WORLDS:
+            return WORLDS[spec]()
+        path = Path(spec)
+        if path.suffix.lower() in (".dot", ".gv"):
+            from histree.adapters.worlds.dot import read_dot
+
+            return read_dot(path)
+        if path.suffix.lower() in (".pomdp", ".mdp"):
+            from histree.adapters.worlds.pomdp import read_pomdp
+
+            return read_pomdp(path, reward=self.reward)
+        return None
+
+
+def _unknown(spec: str) -> InputError:
+    from difflib import get_close_matches
+
+    from histree.adapters.worlds.builtin import WORLDS
+
+    if "://" in spec:
+        return InputError(f"{quoted(spec)} is an address, and a world in memory is needed here. See `histree worlds`.")
+    guess = "".join(f" Did you mean {name}?" for name in get_close_matches(spec.lower(), WORLDS, 1))
+    return InputError(
+        f"There is no built-in world or file named {quoted(spec)}.{guess}\n"
+        "`histree worlds` lists the built-in worlds, and the other ways to name one."
+    )
