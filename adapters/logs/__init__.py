@@ -1,0 +1,1 @@
+"""Logs: reading what others recorded, and writing our own."""
