@@ -1,21 +1,53 @@
-"""How a label looks in a text file, which keeps no types."""
+"""Matches labels that were read as text, such as "1", with the typed labels that they spell, such as 1."""
 
 from __future__ import annotations
 
+import ast
+import json
 import re
+from collections.abc import Iterable
+from typing import Final
 
-from histree.engine.labels import Label
+from histree.engine.labels import Label, to_label
 
-_WHOLE_FLOAT = re.compile(r"(-?\d+)\.0+")
-_WORDS = {"true": "True", "false": "False", "null": "None"}
-_PUNCTUATION = re.compile(r"""[\s'"]|,(?=\s*[)\]])""")
+_WORDS: Final[dict[str, Label]] = {"true": True, "false": False, "None": None, "null": None}
+_NUMBER: Final = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9]+)?")
+_MAX_SPELLING: Final = 10_000
 
 
-def spelling(label: Label) -> str:
-    """One text for a label and for the strings that people write for it: 1 and "1.0", (1, 2) and "[1,2]"."""
-    text = str(label)
-    if text.startswith(("(", "[")):
-        return _PUNCTUATION.sub("", text).replace("[", "(").replace("]", ")")
-    if whole := _WHOLE_FLOAT.fullmatch(text):
-        return whole[1]
-    return _WORDS.get(text.lower(), text)
+def meaning(label: Label) -> Label:
+    """The number, boolean, None, bytes or tuple that a string spells in JSON or Python; otherwise the label itself."""
+    if not isinstance(label, str) or len(label) > _MAX_SPELLING:
+        return label
+    try:
+        if _NUMBER.fullmatch(label):
+            return to_label(json.loads(label))
+        if label.startswith(("(", "[", "b'", 'b"')) and "\\" not in label.replace("\\x", ""):
+            value = to_label(ast.literal_eval(re.sub(r"\b(true|false|null)\b(?![\"'])", _in_python, label)))
+            return value if isinstance(value, tuple | bytes) else label
+    except (ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
+        return label
+    return _WORDS.get(label.lower() if label in ("True", "TRUE", "False", "FALSE") else label, label)
+
+
+def _in_python(word: re.Match[str]) -> str:
+    return repr(_WORDS[word[0]])
+
+
+class Spellings:
+    """Finds the label by which a model already knows one that comes from elsewhere.
+
+    `known` is the model's alphabet. `declared` is the other side's, if it has one: whatever both hold is itself alone.
+    """
+
+    def __init__(self, known: Iterable[Label], declared: Iterable[Label] = ()) -> None:
+        self._known = dict.fromkeys(known)
+        taken = set(declared)
+        self._by_meaning = {meaning(label): label for label in reversed(self._known) if label not in taken}
+
+    def match(self, label: Label) -> Label:
+        """The known text that spells this typed label, or the known typed label that this text spells, or itself."""
+        if label in self._known:
+            return label
+        found = self._by_meaning.get(meaning(label), label)
+        return found if isinstance(found, str) != isinstance(label, str) else label
