@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 
+NUMBER = r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+
 
 def label_of(name: str) -> str | int:
     """A whole number becomes an integer, as in AALpy. `007` stays text, so that no two names become one label."""

@@ -1,0 +1,105 @@
+"""Gymnasium environments."""
+
+from __future__ import annotations
+
+import json
+import re
+import warnings
+from collections.abc import Iterator
+from itertools import compress
+from typing import Any
+
+from histree.adapters.environment import Step
+from histree.adapters.worlds.importing import import_object
+from histree.adapters.worlds.names import reward_label
+from histree.adapters.worlds.resolve import WorldOptions
+from histree.adapters.worlds.table import Table, tabulate
+from histree.engine.errors import InputError
+from histree.engine.labels import Label, quoted, to_label
+
+try:
+    import gymnasium
+except ModuleNotFoundError:
+    raise InputError("gym:ID needs Gymnasium. Install it with `pip install gymnasium`.") from None
+
+from gymnasium.envs.toy_text import CliffWalkingEnv, FrozenLakeEnv, TaxiEnv
+from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, TimeLimit
+
+from histree.adapters.worlds.spaces import choices, reader
+
+
+def open_gym(spec: str, options: WorldOptions) -> GymWorld:
+    """`ID`, or `ID,name=value,...` with arguments for `gymnasium.make`."""
+    identifier, *settings = re.split(r",\s*(\w+)=", spec)
+    arguments = {name: _value(text) for name, text in zip(settings[::2], settings[1::2], strict=True)}
+    try:
+        with warnings.catch_warnings(action="ignore"):  # they repeat the error, or say which version is the latest
+            env = gymnasium.make(identifier, **{"disable_env_checker": True, **arguments})
+    except Exception as error:
+        raise InputError(f"Gymnasium cannot make {quoted(spec)}: {type(error).__name__}: {error}") from error
+    return GymWorld(env, options)
+
+
+def _value(text: str) -> Any:
+    try:
+        return json.loads({"True": "true", "False": "false", "None": "null"}.get(text, text))
+    except ValueError:
+        return text
+
+
+class GymWorld:
+    """The last observation of an episode is a response like any other. A time limit only ends the episode."""
+
+    def __init__(self, env: gymnasium.Env[Any, Any], options: WorldOptions) -> None:
+        self.name = env.spec.id if env.spec else type(env.unwrapped).__name__
+        self._env, self._reward = env, options.reward
+        space, mapping = env.observation_space, options.mapping
+        try:
+            convert = import_object(mapping) if isinstance(mapping, str) else mapping
+            if convert is not None and not callable(convert):
+                raise InputError(f"--map needs a function, and {quoted(mapping)} is none.")
+            self._read = (lambda seen: to_label(convert(seen))) if convert else reader(self.name, space, options.bins)
+            self._choices = choices(self.name, env.action_space, options.bins)
+        except InputError:
+            env.close()
+            raise
+        self.actions = tuple(self._choices)
+        self.responses: tuple[Label, ...] | None = None
+        if isinstance(space, gymnasium.spaces.Discrete) and space.n <= 100_000 and not (convert or options.reward):
+            self.responses = tuple(range(space.start, space.start + space.n))
+
+    def reset(self, seed: int | None = None) -> Step:
+        observation, info = self._env.reset(seed=seed)
+        return self._reply(self._response(observation, 0), False, info.get("action_mask"))
+
+    def step(self, action: Label) -> Step:
+        observation, reward, terminated, truncated, info = self._env.step(self._choices[action])
+        return self._reply(self._response(observation, reward), bool(terminated or truncated), info.get("action_mask"))
+
+    def close(self) -> None:
+        self._env.close()
+
+    def truth(self) -> Table | None:
+        """The table that Gymnasium's own grid worlds publish, unless something may have changed their behaviour."""
+        env: Any = self._env
+        while type(env) in (TimeLimit, OrderEnforcing, PassiveEnvChecker):
+            env = env.env
+        if type(env) not in (FrozenLakeEnv, CliffWalkingEnv, TaxiEnv) or getattr(env, "fickle_passenger", False):
+            return None
+
+        def law(state: int, action: int) -> Iterator[tuple[float, int, Label, bool]]:
+            if not hasattr(env, "action_mask") or env.action_mask(state)[action]:
+                for probability, after, reward, done in env.P[state][action]:
+                    yield float(probability), int(after), self._response(int(after), reward), bool(done)
+
+        starts = [(p, state, self._response(state, 0)) for state, p in enumerate(env.initial_state_distrib.tolist())]
+        return tabulate(self.name, self.actions, starts, law, responses=self.responses or (), resettable=True)
+
+    def _response(self, observation: Any, reward: Any) -> Label:
+        return (self._read(observation), reward_label(reward)) if self._reward else self._read(observation)
+
+    def _reply(self, response: Label, done: bool, mask: Any) -> Step:
+        if done or mask is None or len(mask) != len(self.actions):
+            return Step(response, done)
+        allowed = tuple(compress(self.actions, mask))
+        return Step(response, not allowed, allowed)

@@ -1,0 +1,40 @@
+"""A learned model as an environment."""
+
+from __future__ import annotations
+
+import random
+from typing import TYPE_CHECKING
+
+from histree.adapters.environment import Step
+from histree.engine.errors import InputError
+from histree.engine.labels import NOTHING, Label
+
+if TYPE_CHECKING:
+    from histree.engine.model import Model
+
+
+class ModelWorld:
+    """Draws each response from the model's prediction. Episodes start as the learned ones did, and never end."""
+
+    def __init__(self, model: Model, name: str = "model") -> None:
+        if not model.responses or not model.actions:
+            raise InputError(f"{name} has seen no step, so it cannot be simulated. Explore or fit first.")
+        self.name, self.actions, self.responses = name, model.actions, model.responses
+        self.resettable = model.resets > 1 or model.options.resettable
+        self._starts, self._cursor = model.starts, model.cursor()
+        self.reset(0)
+
+    def reset(self, seed: int | None = None) -> Step | None:
+        if seed is not None:
+            self._random = random.Random(seed)
+        if not self._starts:
+            self._cursor.skip()
+            return None
+        (first,) = self._random.choices(list(self._starts), list(self._starts.values()))
+        self._cursor.start(first)
+        return None if first is NOTHING else Step(first)
+
+    def step(self, action: Label) -> Label:
+        response = self._cursor.sample(action, self._random.random())
+        self._cursor.advance(action, response)
+        return response

@@ -1,0 +1,129 @@
+import random
+
+import pytest
+
+import histree
+from histree import NOTHING, Step
+
+MEALY = 'digraph g {\n__start0 -> s0;\ns0 -> s1 [label="push/café"];\ns1 -> s0 [label="push/7"];\n}\n'
+
+
+def graph(*lines):
+    return "\n".join(["digraph {", "__start0 -> a", *lines, "}"])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        MEALY,
+        MEALY.replace("/", " / "),
+        MEALY.replace("\n", " "),
+        MEALY.replace("\n", "\r\n").encode("utf-8-sig"),
+        MEALY.encode("utf-16"),
+        MEALY.encode("cp1252"),
+        "// learned\n" + MEALY.replace("s0 ->", '/* s0 -> s9 */ "s0":n ->'),
+        MEALY.replace("s1 -> s0", "subgraph cluster { s1 -> s0").replace("}", "}}"),
+        MEALY.replace('[label="push/7"]', "").replace("s1 ->", 'edge [label="push/7"] s1 ->'),
+        MEALY.replace('"push/café"', "<push<br />caf&eacute;>").replace('"push/7"', "<push<br/>7>"),
+        MEALY.replace("__start0 ->", "init [shape=point] init ->"),
+    ],
+)
+def test_every_spelling_of_a_mealy_machine_reads_alike(written, text):
+    world = written("door.DOT", text)
+    assert (world.actions, world.reset(0)) == (("push",), None)
+    assert [world.step("push") for _ in range(3)] == ["café", 7, "café"]
+
+
+@pytest.mark.parametrize("label", ['"{}"', '"x|{}"', '"{{ x | {} }}", shape=record', '"x / {}"'])
+def test_a_moore_machine_shows_the_output_of_each_state(written, label):
+    nodes = f"a [label={label.format('off')}]", f"b [label={label.format('on')}]"
+    world = written("m.dot", graph(*nodes, "a -> b [label=go]", "b -> a [label=go]"))
+    assert [world.reset(0), world.step("go"), world.step("go")] == ["off", "on", "off"]
+
+
+def test_a_dfa_says_whether_it_accepts(written):
+    world = written("m.dot", graph("node [shape=doublecircle]", "a -> b [label=0]", "b -> a [label=0]"))
+    assert [world.reset(0), world.step(0)] == [False, True]
+
+
+def test_probabilities_are_read_in_each_form(written, law):
+    mdp = graph('a [label="x|y"]', "b [label=z]", 'a -> a [label="go:0.25"]', 'a -> b [label="go:0.75"]')
+    assert law(written("m.dot", mdp), "go") == {"x|y": 0.25, "z": 0.75}
+    mealy = graph('a -> a [label="go/code:200:0.9"]', 'a -> a [label="go/a/b:1e-1"]')
+    assert law(written("m.dot", mealy), "go") == {"code:200": 0.9, "a/b": 0.1}
+    assert law(written("m.dot", graph("a -> a [label=0.3]", "a -> b [label=0.7]")), None) == {"a": 0.3, "b": 0.7}
+    assert law(written("m.dot", graph('a -> a [label="i/x"]', 'a -> a [label="i/y"]')), "i") == {"x": 0.5, "y": 0.5}
+
+
+def test_a_status_code_is_no_probability(written):
+    assert written("m.dot", graph('a -> a [label="get/status:200"]')).step("get") == "status:200"
+
+
+def test_escapes_stand_for_their_characters(written):
+    world = written("m.dot", graph(r'a -> a [label="GET &#47;/\"q\" \\ &#27;&amp;x&not_y"]'))
+    assert world.step("GET /") == '"q" \\ \x1b&x&not_y'
+
+
+def test_missing_edges_are_masked_and_a_dead_end_ends_the_episode(written):
+    world = written("m.dot", graph('a -> b [label="i/1"]', 'b -> c [label="j/2"]'))
+    assert world.reset(0) == Step(NOTHING, allowed=("i",))
+    assert [world.step("i"), world.step("j")] == [Step(1, allowed=("j",)), Step(2, done=True)]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (graph('a -> a [label="i/x"]', "a -> [label"), "line 4: this is not valid DOT"),
+        (MEALY[:-2], "ends too soon"),
+        (MEALY + "stray", "line 6"),
+        ("", "not valid DOT"),
+        ("graph { a -- b }", "one digraph"),
+        (MEALY.replace("__start0 -> s0;", ""), "marks 0 initial states"),
+        (graph(), "no edge leaves"),
+        (graph("a -> a"), "line 3: .* has no label"),
+        (graph('a -> a [label="i/x"]', 'a -> a [label="j/x"]', 'a -> a [label="k"]'), "line 5: .* lacks a `/`"),
+        (graph('a -> a [label="i:1.0"]', 'a -> a [label="j:1.0"]', 'a -> a [label="k"]'), "line 5: .* lacks a `:p"),
+        (graph('a -> a [label="i:0.5"]', 'a -> b [label="i:0.4"]'), "line 3: .* sum to 0.9"),
+        (graph("a -> {b c}"), "one edge for each"),
+        (graph("{" * 50 + "}" * 50), "nests braces"),
+    ],
+)
+def test_a_malformed_file_is_explained(written, text, message):
+    with pytest.raises(histree.InputError, match=message):
+        written("bad.dot", text)
+
+
+def assert_same_behaviour(world, automaton):
+    """Walk our world, and have AALpy's automaton confirm each step."""
+    choose = random.Random(0).choice
+    for episode in range(20):
+        world.reset(episode)
+        automaton.reset_to_initial()
+        for _ in range(20):
+            response = world.step(action := choose(world.actions))
+            if hasattr(automaton, "step_to"):
+                assert automaton.step_to(action, response) == response
+            else:
+                assert str(automaton.step(action)) == str(response)
+
+
+@pytest.mark.parametrize("kind", ["mealy", "moore", "dfa"])
+def test_what_aalpy_writes_behaves_as_it_does_there(tmp_path, kind):
+    utils = pytest.importorskip("aalpy.utils")
+    random.seed(0)
+    automaton = utils.generate_random_deterministic_automata(kind, 6, 3, 3)
+    automaton.save(str(tmp_path / "saved"))
+    assert_same_behaviour(histree.world(tmp_path / "saved.dot"), automaton)
+
+
+@pytest.mark.parametrize(("name", "kind"), [("cc2650", "mealy"), ("car_alarm", "moore"), ("first_grid", "mdp")])
+def test_published_models_behave_as_in_aalpy(shared_data, name, kind):
+    path = shared_data / "dot" / f"{name}.dot"
+    automaton = pytest.importorskip("aalpy.utils").load_automaton_from_file(path, kind)
+    assert_same_behaviour(histree.world(path), automaton)
+
+
+@pytest.mark.parametrize(("name", "states", "actions"), [("jsse", 9, 8), ("mosquitto", 18, 9), ("openssl", 7, 7)])
+def test_published_models_are_complete(shared_data, name, states, actions):
+    rows = histree.world(shared_data / "dot" / f"{name}.dot").truth().rows
+    assert [[len(cell) for cell in row] for row in rows] == [[1] * actions] * states
