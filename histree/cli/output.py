@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,6 +16,8 @@ from histree.report.labels import printable
 if TYPE_CHECKING:
     from histree.engine.model import Model
 
+PROMPT_LINES = 2  # the command above a report, and the prompt below it
+
 
 def warn(message: str) -> None:
     """Print a message on standard error. Whatever it quotes cannot drive the terminal."""
@@ -25,10 +28,23 @@ def print_json(result: dict[str, Any]) -> None:
     click.echo(json.dumps(result, allow_nan=False))
 
 
+def print_text(model: Model, everything: bool = False) -> None:
+    """Print the text report: one screenful, unless `everything` is asked for."""
+    from histree.report.text import HEIGHT, WIDTH, text_report
+
+    columns, lines = shutil.get_terminal_size((WIDTH, HEIGHT + PROMPT_LINES))
+    height = None if everything else max(lines - PROMPT_LINES, 22)
+    click.echo(text_report(model, width=max(columns, 40), height=height))
+
+
 def print_model(model: Model, as_json: bool, **extra: Any) -> None:
     """Print the text report, or one JSON object that also has the keys of `extra`."""
-    summary = {"steps": model.steps, "bits_per_step": model.bits_per_step, "contexts": len(model.contexts())}
-    print_json(summary | extra)
+    if as_json:
+        from histree.report.data import data_report
+
+        print_json(data_report(model) | extra)
+    else:
+        print_text(model)
 
 
 class Advance(Protocol):

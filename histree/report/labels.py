@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from histree.engine.labels import Mark
@@ -28,14 +28,30 @@ def label_text(label: object) -> str:
 
 
 def _needs_quotes(text: str) -> bool:
-    return " " in text or "→" in text or text[0] in "'\"" or text in _MARKS.values()
+    return " " in text or "/" in text or text[0] in "'\"" or text in _MARKS.values()
 
 
-def label_names(labels: Iterable[Any]) -> dict[Any, str]:
-    """A different text for each label and mark: a string gains quotes only where it would read as another label."""
-    names = {label: label_text(label) for label in (*labels, *Mark)}
+def label_names(
+    labels: Iterable[Any], longest: int | None = None, spell: Callable[[Any], str] = label_text
+) -> dict[Any, str]:
+    """A different text for each label and mark: a string gains quotes only where it would read as another label.
+
+    A text of over `longest` characters loses its middle, and gains a number if that leaves it like another.
+    """
+    names = {label: spell(label) for label in (*labels, *Mark)}
     uses = Counter(names.values())
-    return {label: repr(label) if uses[name] > 1 else name for label, name in names.items()}
+    names = {label: repr(label) if uses[name] > 1 else name for label, name in names.items()}
+    if longest is not None:
+        names = {label: shortened(name, longest) for label, name in names.items()}
+    uses = Counter(names.values())
+    return {label: f"{name}#{n}" if uses[name] > 1 else name for n, (label, name) in enumerate(names.items())}
+
+
+def shortened(text: str, longest: int) -> str:
+    if len(text) <= longest:
+        return text
+    tail = (longest - 3) // 2
+    return f"{text[: longest - 3 - tail]}...{text[-tail:]}"
 
 
 def label_json(label: object) -> Any:

@@ -1,0 +1,47 @@
+"""`histree show`: print a saved model."""
+
+from pathlib import Path
+
+import click
+
+from histree.adapters.model_file import load
+from histree.cli.options import force_option, json_option
+from histree.cli.output import print_text
+from histree.engine.errors import InputError
+from histree.report.formats import FORMATS, render
+
+SUFFIXES = {".json": "json", ".dot": "dot", ".gv": "dot", ".html": "html", ".htm": "html"}
+
+
+@click.command("show")
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@click.option(
+    "--format",
+    type=click.Choice(FORMATS, case_sensitive=False),
+    help="What to write.  [default: text, or what the name after --out says]",
+)
+@click.option("--all", "everything", is_flag=True, help="List every context and state, not only a screenful.")
+@json_option
+@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="Write the report to this file.")
+@force_option
+def command(file: Path, format: str | None, everything: bool, as_json: bool, out: Path | None, force: bool) -> None:
+    """Print a saved model as text, JSON, DOT or a web page.
+
+    FILE is what explore or fit saved with --out.
+    """
+    if as_json and format not in (None, "json"):
+        raise click.UsageError(f"--json and --format {format} ask for different things. Give one.")
+    format = format or ("json" if as_json else SUFFIXES.get(out.suffix.lower() if out else "", "text"))
+    model = load(file).model()
+    if out and out.exists():
+        if out.samefile(file):
+            raise InputError(f"{out} is the model itself. Give --out another name.")
+        if not force:
+            raise InputError(f"{out} exists. Give --force to overwrite it, or choose another name.")
+
+    if out:
+        out.write_text(render(model, format, title=file.name) + "\n", encoding="utf-8")
+    elif format != "text":
+        click.echo(render(model, format, title=file.name).encode())  # UTF-8, whatever the terminal's encoding
+    else:
+        print_text(model, everything)

@@ -1,0 +1,76 @@
+"""The report for programs: one object of plain JSON data."""
+
+from __future__ import annotations
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+from histree.engine.summary import Context, StateMachine
+from histree.report.labels import label_json
+from histree.report.numbers import interval
+from histree.report.trend import trend
+
+if TYPE_CHECKING:
+    from histree.engine.model import Model
+
+
+def data_report(model: Model) -> dict[str, Any]:
+    contexts, machine, lately = model.contexts(), model.machine(), trend(model.curve)
+    return {
+        "steps": model.steps,
+        "bits_per_step": model.bits_per_step,
+        "contexts": len(contexts),
+        "states": machine.states if machine else None,
+        "resets": model.resets,
+        "recent_bits_per_step": lately.recent.rate,
+        "recent_steps": lately.recent.steps,
+        "trend": lately.direction,
+        "options": asdict(model.options),
+        "actions": label_json(model.actions),
+        "responses": label_json(model.responses),
+        "open_responses": model.open_responses,
+        "starts": [{"response": label_json(first), "count": count} for first, count in model.starts.items()],
+        "curve": [[steps, bits] for steps, bits in model.curve],
+        "tree": [_context(context) for context in contexts],
+        "machine": _machine(machine) if machine else None,
+    }
+
+
+def _context(context: Context) -> dict[str, Any]:
+    total = sum(context.counts.values())
+    return {
+        "past": label_json(context.past),
+        "action": label_json(context.action),
+        "count": total,
+        "responses": [
+            {
+                "response": label_json(response),
+                "count": count,
+                "probability": context.probabilities[response],
+                "interval": list(interval(count, total)),
+            }
+            for response, count in context.counts.items()
+        ],
+        "bits_saved": context.bits_saved,
+        "information": context.information,
+        "parent": context.parent,
+    }
+
+
+def _machine(machine: StateMachine) -> dict[str, Any]:
+    return {
+        "states": machine.states,
+        "initial": machine.initial,
+        "bits_saved": machine.bits_saved,
+        "transitions": [
+            {
+                "source": transition.source,
+                "action": label_json(transition.action),
+                "response": label_json(transition.response),
+                "target": transition.target,
+                "count": transition.count,
+                "probability": transition.probability,
+            }
+            for transition in machine.transitions
+        ],
+    }

@@ -1,0 +1,229 @@
+"use strict";
+// Labels reach the page only as text nodes, never as markup.
+
+const data = JSON.parse(document.getElementById("data").textContent);
+const PAGE = 100; // contexts drawn at a time
+const FIRST_SIGHT = 40; // contexts unfolded at the start
+const FEW = 4; // responses listed before "more"
+
+const byId = (id) => document.getElementById(id);
+const grouped = new Intl.NumberFormat("en-US").format;
+
+function element(tag, className, ...children) {
+  const made = document.createElement(tag);
+  if (className) made.className = className;
+  made.append(...children);
+  return made;
+}
+
+function link(text, onclick) {
+  return Object.assign(element("button", "link", text), { onclick });
+}
+
+function header(before, after) {
+  const cell = (text, className) => element("th", className, text);
+  const numbers = (...texts) => texts.map((text) => cell(text, "number"));
+  const titles = [...before, ...(data.hasActions ? ["Do"] : []), "Expect", "Probability", ""];
+  return element("tr", "", ...titles.map((text) => cell(text)), ...numbers("95% interval", "Count", after));
+}
+
+function outcomeCells([response, count, chanceText, chance, low, high]) {
+  const bar = element("div", "bar");
+  bar.style.cssText = `--chance:${chance / 10}%;--low:${low / 10}%;--high:${high / 10}%`;
+  return [
+    element("td", "", element("bdi", "response", response)),
+    element("td", "chart", bar),
+    element("td", "number chance", chanceText),
+    element("td", "number hint", `${(low / 10).toFixed(1)}–${(high / 10).toFixed(1)}%`),
+    element("td", "number", grouped(count)),
+  ];
+}
+
+// One table row for each of the first `limit` outcomes. The `leading` cells span them all.
+function distribution({ leading, action, outcomes, limit, empty, last, showMore }) {
+  const across = (content) => Object.assign(element("td", "", content), { colSpan: 5 });
+  const lines = outcomes.slice(0, limit).map(outcomeCells);
+  if (!outcomes.length) lines.push([across(element("i", "", empty))]);
+  if (outcomes.length > limit) lines.push([across(link(`${grouped(outcomes.length - limit)} more`, showMore))]);
+  const spanning = [...leading, ...(data.hasActions ? [element("td", "", element("bdi", "action", action))] : [])];
+  for (const cell of spanning) cell.rowSpan = lines.length;
+  return lines.map((cells, n) => {
+    const ending = element("td", "number", last(n < limit ? outcomes[n] : undefined, n));
+    return element("tr", n ? "continued" : "rule", ...(n ? [] : spanning), ...cells, ending);
+  });
+}
+
+function contextTree() {
+  const nodes = data.contexts.map(([past, action, outcomes, saved, parent], id) => (
+    { id, past, action, outcomes, saved, parent, children: [], below: 0, worth: 0, depth: 0, open: false, limit: FEW }
+  ));
+  const roots = [];
+  for (const node of nodes) (node.parent === null ? roots : nodes[node.parent].children).push(node);
+  const downward = [...roots];
+  for (const node of downward) {
+    for (const child of node.children) {
+      child.depth = node.depth + 1;
+      downward.push(child);
+    }
+  }
+  const byWorth = (a, b) => b.worth - a.worth;
+  for (const node of [...downward].reverse()) {
+    node.worth = node.children.reduce((sum, child) => sum + child.worth, node.saved);
+    node.below = node.children.reduce((sum, child) => sum + child.below + 1, 0);
+    node.children.sort(byWorth);
+  }
+  roots.sort(byWorth);
+
+  let sight = roots.length;
+  for (const node of downward) {
+    const fits = sight + node.children.length <= FIRST_SIGHT;
+    node.open = fits && (node.parent === null || nodes[node.parent].open);
+    if (node.open) sight += node.children.length;
+  }
+  // A tree too wide for any branch to fit still opens on its best one.
+  if (sight === roots.length && roots.length) roots[0].open = true;
+
+  const table = document.querySelector("#contexts table");
+  table.tHead.append(header(["After (oldest first)"], "Bits saved"));
+  let pages = 1;
+
+  function unfolded(list, into = []) {
+    for (const node of list) {
+      into.push(node);
+      if (node.open) unfolded(node.children, into);
+    }
+    return into;
+  }
+
+  // Contexts with every term. Those that have the terms as whole labels come first, and then those that save most.
+  function matches(terms) {
+    const whole = [], partial = [];
+    for (const node of nodes) {
+      const labels = [...node.past, data.hasActions ? node.action : "", ...node.outcomes.map(([response]) => response)];
+      node.text ??= ` ${labels.join(" ").toLowerCase()} `;
+      if (!terms.every((term) => node.text.includes(term))) continue;
+      const words = node.text.replaceAll("/", " ");
+      (terms.every((term) => words.includes(` ${term.replaceAll("/", " ")} `)) ? whole : partial).push(node);
+    }
+    return whole.concat(partial);
+  }
+
+  function pastCell(node, asTree) {
+    const known = node.parent === null ? [] : nodes[node.parent].past;
+    const events = node.past.map((event, n) => {
+      const added = asTree && event !== known[n - node.past.length + known.length];
+      return element("bdi", added ? "event added" : "event", event);
+    });
+    if (!events.length) events.push(element("i", "", node.children.length ? "anything else " : "anything"));
+    const folds = asTree && node.children.length > 0;
+    if (folds && !node.open) events.push(element("span", "hint", ` +${grouped(node.below)}`));
+    const toggle = element(folds ? "button" : "span", "toggle");
+    if (folds) {
+      toggle.id = `toggle-${node.id}`;
+      toggle.setAttribute("aria-expanded", node.open);
+      toggle.setAttribute("aria-label", "Longer contexts");
+      toggle.onclick = () => {
+        node.open = !node.open;
+        draw();
+        byId(toggle.id).focus({ preventScroll: true });
+      };
+    }
+    const line = element("div", "", asTree ? toggle : "", element("span", "", ...events));
+    line.style.setProperty("--depth", asTree ? Math.min(node.depth, 16) : 0);
+    return element("td", "past", line);
+  }
+
+  function draw() {
+    const terms = byId("search").value.toLowerCase().split(/\s+/).filter(Boolean);
+    const asTree = !terms.length && byId("order").value === "tree";
+    const listed = asTree ? unfolded(roots) : terms.length ? matches(terms) : nodes;
+    const shown = listed.slice(0, pages * PAGE);
+    const body = element("tbody");
+    for (const node of shown) {
+      body.append(...distribution({
+        ...node,
+        leading: [pastCell(node, asTree)],
+        empty: node.children.length ? "longer contexts cover every step" : "never seen",
+        last: (outcome, n) => (outcome && !n ? grouped(node.saved) : ""),
+        showMore() {
+          node.limit += PAGE;
+          draw();
+        },
+      }));
+    }
+    for (const label of body.querySelectorAll("bdi")) {
+      label.classList.toggle("found", terms.some((term) => label.textContent.toLowerCase().includes(term)));
+    }
+    table.tBodies[0].replaceWith(body);
+    byId("more").hidden = shown.length === listed.length;
+    byId("fold").disabled = byId("unfold").disabled = !asTree;
+    byId("tally").textContent = `${grouped(terms.length ? listed.length : shown.length)} of ${grouped(nodes.length)} ${terms.length ? "match" : "shown"}`;
+  }
+
+  function drawFromTop() {
+    pages = 1;
+    draw();
+  }
+
+  const openAll = (open) => () => {
+    for (const node of nodes) node.open = open;
+    drawFromTop();
+  };
+  byId("search").oninput = byId("order").onchange = drawFromTop;
+  byId("fold").onclick = openAll(false);
+  byId("unfold").onclick = openAll(true);
+  byId("more").onclick = () => {
+    pages *= 2;
+    draw();
+  };
+  draw();
+}
+
+function stateMachine() {
+  const table = document.querySelector("#machine table");
+  const diagram = byId("diagram");
+  table.tHead.append(header([], "Then"));
+
+  function choose(number, limit = FEW) {
+    const [visits, sign, answers] = data.states[number];
+    byId("state").value = number;
+    const about = [`${grouped(visits)} ${visits === 1 ? "visit" : "visits"}`];
+    if (number === data.initial) about.push("; the start");
+    if (sign !== null) about.push("; every way in answers ", element("bdi", "event", sign));
+    byId("about-state").replaceChildren(...about);
+    for (const part of diagram.querySelectorAll("[data-from], [data-state]")) {
+      part.classList.toggle("chosen", Number(part.dataset.from ?? part.dataset.state) === number);
+    }
+    const body = element("tbody");
+    for (const [action, outcomes] of answers) {
+      body.append(...distribution({
+        leading: [],
+        action,
+        outcomes,
+        limit,
+        empty: "never tried",
+        last: (outcome) => (outcome ? link(`s${outcome.at(-1)}`, () => choose(outcome.at(-1))) : ""),
+        showMore: () => choose(number, limit + PAGE),
+      }));
+    }
+    table.tBodies[0].replaceWith(body);
+  }
+
+  data.states.forEach((_, number) => byId("state").add(new Option(`In state s${number}`, number)));
+  byId("state").onchange = (event) => choose(Number(event.target.value));
+  for (const node of diagram.querySelectorAll(".state")) {
+    node.onclick = () => choose(Number(node.dataset.state));
+    node.onkeydown = (event) => {
+      if (event.key === "Enter") node.onclick();
+    };
+  }
+  const { width, height } = diagram.getBoundingClientRect();
+  byId("zoom").hidden = Math.min(width / diagram.width.baseVal.value, height / diagram.height.baseVal.value) > 0.85;
+  byId("zoom").onclick = () => {
+    byId("zoom").textContent = diagram.classList.toggle("zoomed") ? "Zoom out" : "Zoom in";
+  };
+  choose(data.initial);
+}
+
+contextTree();
+if (data.states.length) stateMachine();

@@ -1,0 +1,65 @@
+"""Aligned columns of plain text that wrap to a width."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rich.cells import cell_len, chop_cells
+
+Cell = Sequence[str]  # pieces, between which a line may break
+Row = Sequence[Cell]
+
+GUTTER = "  "
+
+
+@dataclass(frozen=True)
+class Column:
+    title: str
+    joint: str = " "  # stands between a cell's pieces
+    numeric: bool = False
+
+
+def natural_widths(columns: Sequence[Column], rows: Sequence[Row]) -> list[int]:
+    return [
+        max([cell_len(column.title), *(cell_len(column.joint.join(row[n])) for row in rows)])
+        for n, column in enumerate(columns)
+    ]
+
+
+def total_width(widths: Sequence[int]) -> int:
+    return sum(widths) + len(GUTTER) * len(widths)
+
+
+def table(columns: Sequence[Column], rows: Sequence[Row], width: int) -> list[list[str]]:
+    """The lines of the header, and then of each row."""
+    widths = [min(natural, width) for natural in natural_widths(columns, rows)]
+    wrapping = [n for n, column in enumerate(columns) if not column.numeric]
+    while total_width(widths) > width:
+        widest = max(wrapping, key=widths.__getitem__)
+        if widths[widest] <= 4:
+            break
+        widths[widest] -= 1
+    header = [column.title.split(" ") if column.joint == " " else [column.title] for column in columns]
+    return [_lines(columns, widths, row) for row in (header, *rows)]
+
+
+def _lines(columns: Sequence[Column], widths: Sequence[int], row: Row) -> list[str]:
+    cells = [_wrapped(cell, column.joint, width) for cell, column, width in zip(row, columns, widths, strict=True)]
+    lines = [""] * max(map(len, cells))
+    for cell, column, width in zip(cells, columns, widths, strict=True):
+        for n in range(len(lines)):
+            text = cell[n] if n < len(cell) else ""
+            padding = " " * (width - cell_len(text))
+            lines[n] += GUTTER + (padding + text if column.numeric else text + padding)
+    return [line.rstrip() for line in lines]
+
+
+def _wrapped(pieces: Cell, joint: str, width: int) -> list[str]:
+    lines: list[str] = []
+    for piece in pieces:
+        if lines and cell_len(joined := lines[-1] + joint + piece) <= width:
+            lines[-1] = joined
+        else:
+            lines += [piece] if cell_len(piece) <= width else chop_cells(piece, width)
+    return lines
