@@ -49,7 +49,8 @@ def curve_figure(view: View) -> str:
         f"<title>Steps {piece.begin + 1:,} to {piece.end:,}: {piece.rate:.3f} bits a step</title></circle>"
         for piece in pieces
     ]
-    return f'<svg id="curve" role="img" aria-label="Surprise against steps" viewBox="0 0 {WIDTH} {HEIGHT}">{"".join(parts)}</svg>'
+    frame = f'id="curve" role="img" aria-label="Surprise against steps" viewBox="0 0 {WIDTH} {HEIGHT}"'
+    return f"<svg {frame}>{''.join(parts)}</svg>"
 
 
 def _round_up(value: float) -> float:

@@ -68,7 +68,7 @@ def _machine(model: Model, machine: StateMachine) -> Iterator[str]:
         text = f"{inputs[move.action]}/{outputs[move.response]}" + (f":{probability}" if stochastic else "")
         return f'{state_name(source)} -> {state_name(target)} [label="{text}"{style}];'
 
-    yield f"// AALpy's automaton_type: {'smm' if stochastic else 'mealy'}. A dashed edge was never tried, and is a guess."
+    yield f"// AALpy's automaton_type: {'smm' if stochastic else 'mealy'}. Dashed edges are untried guesses."
     yield 'node [shape=circle, fontname="Helvetica"];'
     yield 'edge [fontname="Helvetica", fontsize=11];'
     for state in states:

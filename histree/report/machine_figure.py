@@ -66,7 +66,8 @@ def machine_figure(view: View) -> str:
     )
     return (
         f'<svg id="diagram" role="group" aria-label="The state machine" viewBox="{_xy(corner)} {_xy(size)}" '
-        f'width="{size.real:.0f}" height="{size.imag:.0f}"><defs>{heads}</defs>{"".join(lines + nodes + captions)}</svg>'
+        f'width="{size.real:.0f}" height="{size.imag:.0f}">'
+        f"<defs>{heads}</defs>{''.join(lines + nodes + captions)}</svg>"
     )
 
 
