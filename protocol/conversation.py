@@ -1,0 +1,169 @@
+"""The learner's side of one connection, from bytes to bytes."""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from typing import Final
+
+from histree.engine.errors import InputError
+from histree.engine.labels import RESET, Label, quoted
+from histree.protocol.connection import Connection
+from histree.protocol.errors import ProtocolError, RemoteProtocolError, Side
+from histree.protocol.messages import Act, Bye, Error, Hello, Message, Ready, Reset, Respond
+from histree.protocol.session import STOP, Session, Worker
+from histree.protocol.states import State
+
+DEFAULT_TIMEOUT: Final = 30.0
+TICK_SECONDS: Final = 0.05  # how often a driver tells the time
+ABORT_SECONDS: Final = 1.0  # how long an aborted run still waits for an answer
+
+
+def checked_timeout(timeout: float | None) -> float:
+    if timeout is not None and not timeout > 0:
+        raise InputError(f"The timeout must be more than 0 seconds, not {timeout}.")
+    return math.inf if timeout is None else timeout
+
+
+def timed_out(awaited: str, timeout: float, advice: str = "") -> RemoteProtocolError:
+    deed = f"timed out: no {awaited} came within {timeout:g} s. If it is only slow, raise --timeout. {advice}"
+    return RemoteProtocolError("timeout", deed.rstrip(), Side.ENVIRONMENT)
+
+
+class Dialogue(ABC):
+    """What a driver drives. It sends what `begin`, `receive` and `tick` return, until `finished`."""
+
+    exit_seconds = 2.0  # how long the environment gets to leave by itself, once it is finished
+
+    def __init__(self, session: Session, timeout: float | None = DEFAULT_TIMEOUT) -> None:
+        self.session = session
+        self.finished = False
+        self._timeout = checked_timeout(timeout)
+        self._asked_at: float | None = None  # None until the first tick after a request
+
+    def begin(self) -> bytes:
+        """What to send on a new connection."""
+        return b""
+
+    @abstractmethod
+    def receive(self, data: bytes) -> bytes:
+        """Take bytes cut anywhere, or b"" for the end of the stream, and return what to send."""
+
+    def tick(self, now: float) -> bytes:
+        """Take the time, on any steady clock, and raise if an answer is overdue."""
+        if self._asked_at is None:
+            self._asked_at = now
+        waited = now - self._asked_at
+        if self.finished:
+            return b""
+        if waited >= self._timeout:
+            raise self._overdue()
+        if self.session.aborted and waited >= ABORT_SECONDS:
+            self.finished = True
+        return b""
+
+    def farewell(self, error: Exception) -> bytes:
+        """What to tell the environment, if it still listens, about a failure."""
+        return b""
+
+    def goes_on(self, exit_status: int | None) -> bool:
+        """Whether the program should be started again, now that it has ended."""
+        return False
+
+    @abstractmethod
+    def _overdue(self) -> ProtocolError: ...
+
+
+class Conversation(Dialogue):
+    """Explores an environment that speaks the wire protocol.
+
+    Once it is finished, `receive` still takes what remains of the stream, and raises if that holds one answer too many.
+    """
+
+    _worker: Worker  # from hello on
+
+    def __init__(self, session: Session, timeout: float | None = DEFAULT_TIMEOUT) -> None:
+        super().__init__(session, timeout)
+        self._connection = Connection(Side.LEARNER)
+        self._acts: dict[Label, Act] = {}
+        self._action: Label = None
+        self._step_is_out = False
+
+    def receive(self, data: bytes) -> bytes:
+        if self.finished:
+            self._check_remainder(data)
+            return b""
+        try:
+            if (known := self._connection.recognise(data)) is not None:
+                self._take(known)
+            else:
+                for message in self._connection.receive(data):
+                    self._take(message)
+                # The start of a further message must be seen out first, or it would pass for the next answer.
+                if self.finished or self._connection.in_mid_message:
+                    return b""
+            self._asked_at = None
+            return self._request()
+        except ProtocolError as error:
+            self.finished = True
+            raise RemoteProtocolError(error.code, error.deed, Side.ENVIRONMENT) from None
+
+    def farewell(self, error: Exception) -> bytes:
+        if not isinstance(error, ProtocolError):
+            return self._connection.send(Error("learner", "The learner cannot go on."))
+        return b"" if error.code == "reported" else self._connection.send(Error(error.code, str(error)))
+
+    def _take(self, message: Message) -> None:
+        if isinstance(message, Respond):
+            self._worker.answered(self._action, message.response, message.done, message.allowed)
+        elif isinstance(message, Ready):
+            self._worker.started(message.response, message.allowed)
+        elif isinstance(message, Hello):
+            self._worker = self.session.join(message)
+            self._acts = {action: Act(action) for action in message.actions}
+        elif isinstance(message, Bye):
+            self._take_leave(message)
+        self._step_is_out = False
+
+    def _take_leave(self, bye: Bye) -> None:
+        reason = f": {quoted(bye.reason)}." if bye.reason else "."
+        if self._connection.hello is None:
+            raise ProtocolError("closed", f"said bye before hello{reason}")
+        if self._step_is_out:
+            self._worker.unanswered()
+        if not self.session.over:
+            self.session.departure = f"said bye{reason}"
+        self.finished = True
+
+    def _request(self) -> bytes:
+        request = self._worker.request()
+        if request is RESET:
+            return self._connection.send(Reset(self._worker.take_seed()))
+        if request is STOP:
+            self.finished = True
+            return b"" if self._connection.state is State.CLOSED else self._connection.send(Bye())
+        self._action = request
+        self._step_is_out = True
+        return self._connection.send(self._acts[request])
+
+    def _check_remainder(self, data: bytes) -> None:
+        """Replies bear no number, so one that came twice may show only now. Other noise can do no more harm."""
+        if self._connection.state is not State.CLOSED:
+            return
+        try:
+            list(self._connection.receive(data))
+        except ProtocolError as error:
+            if error.code == "unasked":
+                raise
+
+    def _overdue(self) -> ProtocolError:
+        self.finished = True
+        if self._connection.in_mid_message:
+            return timed_out("end to a message that it had begun", self._timeout)
+        flush = "It must flush its output after each message."
+        if self._connection.state is State.HELLO:
+            lines = "The environment speaks first; for a program that reads and writes lines, use --lines."
+            return timed_out("hello", self._timeout, f"{flush} {lines}")
+        if self._connection.state is State.RESETTING:
+            return timed_out("answer to reset", self._timeout, flush)
+        return timed_out(f"answer to the action {quoted(self._action)}", self._timeout, flush)
