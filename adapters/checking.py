@@ -1,0 +1,321 @@
+"""Tests somebody's environment against the protocol."""
+
+from __future__ import annotations
+
+import random
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from time import monotonic, sleep
+from typing import Any, Final, Literal
+
+from histree.adapters.links import Link, Transport
+from histree.engine.errors import EnvironmentFailure
+from histree.engine.labels import Label, quoted
+from histree.protocol.connection import Connection
+from histree.protocol.conversation import TICK_SECONDS, timed_out
+from histree.protocol.errors import ProtocolError, Side
+from histree.protocol.framing import pack
+from histree.protocol.messages import Act, Bye, Hello, Message, Ready, Reset, Respond, to_map
+from histree.protocol.states import State
+
+RULES: Final = {
+    "hello": "It speaks first, with a hello that is valid.",
+    "version": "It speaks version 1.",
+    "framing": "It writes only whole msgpack maps, within the limits of size and nesting.",
+    "reset": "It answers the first reset with ready.",
+    "act": "It answers each act with respond.",
+    "one-reply": "Each request gets exactly one reply.",
+    "alphabet": "Its responses are labels, and within the alphabet if it declared one.",
+    "allowed": "allowed holds only declared actions, and is empty only when done.",
+    "done": "After done it takes a reset, or sends no more if it is not resettable.",
+    "resettable": "If resettable, it takes a reset with no seed in the middle of an episode.",
+    "unknown-keys": "It ignores unknown keys.",
+    "split": "It reads a request that comes in pieces.",
+    "bye": "It closes after bye.",
+    "close": "It closes when the learner does.",
+    "seed": "One seed and one list of actions give one list of responses.",
+    "bad-action": "It refuses an action that it did not declare.",
+}
+# Runs work without these, so a lapse is a warning.
+_ADVICE: Final = frozenset({"seed", "bad-action"})
+# An error with one of these codes breaks its own rule, whichever was being tried.
+_RULE_OF_CODE: Final = {
+    "version": "version",
+    "text": "framing",
+    "framing": "framing",
+    "size": "framing",
+    "nesting": "framing",
+    "truncated": "framing",
+    "unasked": "one-reply",
+    "response": "alphabet",
+    "allowed": "allowed",
+}
+_QUIET_SECONDS: Final = 0.1
+_CLOSE_SECONDS: Final = 5.0
+_WALK_SECONDS: Final = 5.0
+_REPLAYED_STEPS: Final = 50
+
+Outcome = Literal["passed", "failed", "warning", "unchecked"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    rule: str
+    outcome: Outcome
+    detail: str = ""
+
+
+def check(transport: Transport, timeout: float, steps: int = 300) -> list[Finding]:
+    """A finding for each of `RULES`. After a fault it connects again, so that one does not hide the others."""
+    return _Checker(transport, timeout, steps).run()
+
+
+class _Unchecked(Exception):
+    """Says why a rule could not be tried."""
+
+
+class _Probe:
+    """One connection, spoken to a request at a time."""
+
+    def __init__(self, link: Link, timeout: float) -> None:
+        self.link = link
+        self.connection = Connection(Side.LEARNER)
+        self.allowed: tuple[Label, ...] | None = None
+        self.met_allowed = False
+        self.transcript: list[tuple[Message, Message]] = []
+        self._timeout = timeout
+        self._arrived: deque[Message] = deque()
+
+    @property
+    def state(self) -> State:
+        return self.connection.state
+
+    def ask(self, request: Message, extra: dict[str, Any] | None = None, in_pieces: bool = False) -> Message:
+        self.connection.send(request)
+        data = pack((extra or {}) | to_map(request))
+        for piece in (data[:1], data[1:-1], data[-1:]) if in_pieces else (data,):
+            self.link.write_all(piece, min(self._timeout, _CLOSE_SECONDS))
+            if in_pieces:
+                sleep(_QUIET_SECONDS / 5)
+        reply = self.expect(f"answer to {quoted(to_map(request))}")
+        if isinstance(reply, Ready | Respond):
+            self.allowed = reply.allowed
+            self.met_allowed |= reply.allowed is not None
+        self.transcript.append((request, reply))
+        return reply
+
+    def expect(self, awaited: str) -> Message:
+        deadline = monotonic() + self._timeout
+        while not self._arrived:
+            if monotonic() >= deadline:
+                raise timed_out(awaited, self._timeout, "It must flush its output after each message.")
+            self.listen(TICK_SECONDS)
+        message = self._arrived.popleft()
+        if isinstance(message, Bye):
+            raise _Unchecked(f"It said bye in place of the {awaited}.")
+        return message
+
+    def listen(self, seconds: float) -> bool:
+        """Take what comes within some time, and say whether the stream has ended."""
+        if not self.link.readable(seconds) and not self.link.has_died():
+            return False
+        data = self.link.read() if self.link.readable(0) else b""
+        self._arrived.extend(self.connection.receive(data))
+        return not data
+
+    def wait_for_end(self, cause: str) -> None:
+        patience = min(self._timeout, _CLOSE_SECONDS)
+        deadline = monotonic() + patience
+        while not self.listen(TICK_SECONDS):
+            if monotonic() >= deadline:
+                raise ProtocolError("lingers", f"was still there {patience:g} s after {cause}.")
+
+
+class _Checker:
+    def __init__(self, transport: Transport, timeout: float, steps: int) -> None:
+        self._transport = transport
+        self._timeout = timeout
+        self._steps = steps
+        self._random = random.Random(0)
+        self._findings: dict[str, Finding] = {}
+        self._probe: _Probe | None = None
+        self._hello: Hello | None = None
+        self._walked: list[tuple[Message, Message]] = []
+        self._unreachable = ""
+
+    def run(self) -> list[Finding]:
+        trials: list[tuple[str, Callable[[], object]]] = [
+            ("hello", self._connected),
+            ("reset", self._started),
+            ("act", self._walk),
+            ("resettable", self._reset_midway),
+            ("unknown-keys", lambda: self._vary(extra={"x-check": [1, {"a": None}]})),
+            ("split", lambda: self._vary(in_pieces=True)),
+            ("bye", self._say_bye),
+            ("seed", self._replay),
+            ("close", self._hang_up),
+            ("bad-action", self._misbehave),
+        ]
+        try:
+            for rule, trial in trials:
+                with self._trying(rule):
+                    trial()
+                if rule in ("hello", "reset") and not self._passed(rule):
+                    break
+        finally:
+            self._disconnect()
+        if self._passed("reset"):
+            self._note("framing", "passed")
+        return [self._findings.get(rule, Finding(rule, "unchecked", "An earlier fault came first.")) for rule in RULES]
+
+    @contextmanager
+    def _trying(self, rule: str) -> Iterator[None]:
+        try:
+            yield
+        except _Unchecked as reason:
+            self._note(rule, "unchecked", str(reason))
+        except ProtocolError as error:
+            if link := self._disconnect():
+                link.blame(error)
+            broken = "alphabet" if error.code == "label" and rule != "hello" else _RULE_OF_CODE.get(error.code, rule)
+            error.subject = "It"
+            self._note(broken, "warning" if broken in _ADVICE else "failed", str(error))
+        else:
+            self._note(rule, "passed")
+
+    def _note(self, rule: str, outcome: Outcome, detail: str = "") -> None:
+        if rule not in self._findings or (outcome == "failed" and self._findings[rule].outcome != "failed"):
+            self._findings[rule] = Finding(rule, outcome, detail)
+
+    def _passed(self, rule: str) -> bool:
+        return rule in self._findings and self._findings[rule].outcome == "passed"
+
+    def _connected(self) -> _Probe:
+        if self._probe and self._probe.state is State.CLOSED:
+            self._disconnect()
+        if self._probe:
+            return self._probe
+        if self._unreachable:
+            raise _Unchecked(self._unreachable)
+        again = self._hello is not None
+        deadline = monotonic() + 1
+        try:
+            link = self._transport.open(lambda: again and monotonic() > deadline)
+            if link is None:
+                raise EnvironmentFailure("It did not connect.")
+            self._probe = probe = _Probe(link, self._timeout)
+            probe.expect("hello")
+        except EnvironmentFailure:
+            if not again:
+                raise
+            self._disconnect()
+            self._unreachable = "This needs a further connection, and none could be made."
+            raise _Unchecked(self._unreachable) from None
+        self._hello = probe.connection.hello
+        self._note("version", "passed")
+        return probe
+
+    def _disconnect(self) -> Link | None:
+        probe, self._probe = self._probe, None
+        if probe:
+            probe.link.close()
+        return probe.link if probe else None
+
+    def _started(self) -> _Probe:
+        probe = self._connected()
+        if probe.state is State.NEEDS_RESET:
+            probe.ask(Reset(None if probe.transcript else 0))
+        return probe
+
+    def _stepping(self) -> _Probe:
+        """A connection in an episode, for a trial that would only repeat a fault in plain steps."""
+        if not self._passed("act"):
+            raise _Unchecked("Plain steps must work first.")
+        return self._started()
+
+    def _action(self, probe: _Probe) -> Act:
+        assert self._hello is not None
+        return Act(self._random.choice(probe.allowed or self._hello.actions))
+
+    def _walk(self) -> None:
+        probe = self._started()
+        deadline = monotonic() + _WALK_SECONDS
+        self._walked = probe.transcript
+        steps = 0
+        while steps < self._steps and monotonic() < deadline and self._probe and probe.state is not State.CLOSED:
+            try:
+                probe.ask(self._action(probe))
+            except _Unchecked:
+                if not steps:
+                    raise
+                break
+            steps += 1
+            if steps <= 3 or probe.state is not State.IDLE:
+                probe.listen(_QUIET_SECONDS if steps <= 3 else 0)  # a second reply, if late, would pass for the next
+            if probe.state is State.NEEDS_RESET:
+                with self._trying("done"):
+                    probe.ask(Reset())
+        if self._probe:
+            probe.listen(_QUIET_SECONDS)
+        if any(isinstance(reply, Respond) and reply.done for _, reply in probe.transcript):
+            self._note("done", "passed")
+        self._note("done", "unchecked", f"No episode ended in {steps} steps.")
+        self._note("act", "passed", f"{steps} steps.")
+        self._note("one-reply", "passed")
+        self._note("alphabet", "passed", "" if self._hello and self._hello.responses else "Its alphabet is open.")
+        self._note("allowed", *(("passed", "") if probe.met_allowed else ("unchecked", "It never sent allowed.")))
+
+    def _reset_midway(self) -> None:
+        if not (self._hello and self._hello.resettable):
+            raise _Unchecked("It is not resettable.")
+        self._started().ask(Reset())
+
+    def _vary(self, **manner: Any) -> None:
+        probe = self._stepping()
+        probe.ask(self._action(probe), **manner)
+        if self._hello and self._hello.resettable:
+            probe.ask(Reset(), **manner)
+
+    def _say_bye(self) -> None:
+        probe = self._started()
+        probe.link.write(probe.connection.send(Bye("checked")))
+        probe.wait_for_end("bye")
+        if (link := self._disconnect()) and link.exit_status:
+            raise ProtocolError("bye", f"ended with exit status {link.exit_status} after bye, which is no failure.")
+
+    def _replay(self) -> None:
+        if not self._passed("act"):
+            raise _Unchecked("Plain steps must work first.")
+        self._disconnect()
+        probe = self._connected()
+        for request, before in self._walked[:_REPLAYED_STEPS]:
+            if isinstance(before, Ready | Respond) and (now := probe.ask(request)) != before:
+                raise ProtocolError(
+                    "seed",
+                    f"gave {quoted(to_map(before))} and then {quoted(to_map(now))} at the same point. "
+                    "Its runs cannot be repeated.",
+                )
+
+    def _hang_up(self) -> None:
+        probe = self._started()
+        probe.link.end_output()
+        probe.connection.send(Bye())  # to us, hanging up is as good as bye
+        probe.wait_for_end("the end of its input")
+
+    def _misbehave(self) -> None:
+        probe = self._stepping()
+        assert self._hello is not None
+        stranger = "no such action"
+        while stranger in self._hello.actions:
+            stranger += "!"
+        probe.connection.send(self._action(probe))
+        probe.link.write(pack(to_map(Act(stranger))))
+        with suppress(_Unchecked):
+            try:
+                probe.expect("refusal")
+            except ProtocolError as error:
+                if error.code in ("reported", "closed"):
+                    return
+            raise ProtocolError("bad-action", f"did not send error for the action {stranger!r}.")

@@ -1,0 +1,97 @@
+"""Signals. A run stops between steps, since an exception in the middle of one could tear the learner's update."""
+
+from __future__ import annotations
+
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from time import monotonic
+from typing import Any
+
+from histree.adapters.in_memory import InMemoryDriver
+from histree.protocol.conversation import ABORT_SECONDS, TICK_SECONDS, timed_out
+from histree.protocol.session import Session
+
+
+@contextmanager
+def stop_signals(on_signal: Callable[[int], None]) -> Iterator[None]:
+    """Hand Ctrl-C, SIGTERM and SIGHUP to a function. A host's own handlers, and nohup, are left alone."""
+    with ExitStack() as stack:
+        for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+            number = getattr(signal, name, None)
+            if number is not None and signal.getsignal(number) in (signal.SIG_DFL, signal.default_int_handler):
+                stack.enter_context(_handling(number, on_signal))
+        yield
+
+
+def stop_for(number: int) -> BaseException:
+    """What a signal would have done, as an exception to raise once everything is saved and closed."""
+    return KeyboardInterrupt() if number == signal.SIGINT else SystemExit(128 + number)
+
+
+class _Signalled(BaseException):
+    """Not SystemExit, which from inside a step counts as the environment's failure."""
+
+
+@contextmanager
+def unwinding_on_signals() -> Iterator[None]:
+    """Where there is no learner to tear, let a signal raise at once, so that sockets and processes are cleaned up."""
+
+    def unwind(number: int) -> None:
+        raise _Signalled(number)
+
+    try:
+        with stop_signals(unwind):
+            yield
+    except _Signalled as signalled:
+        raise stop_for(signalled.args[0]) from None
+
+
+class _Abandoned(BaseException):
+    """Unwinds an environment that does not return, past its own `except Exception`."""
+
+
+def run_watched(driver: InMemoryDriver, session: Session, timeout: float) -> None:
+    """Run an in-memory driver, and break into a call that outlasts the timeout, or the patience of an aborted run."""
+    if not hasattr(signal, "SIGURG") or threading.current_thread() is not threading.main_thread():
+        return driver.run()
+
+    def overdue() -> bool:
+        return monotonic() - driver.waiting_since > (ABORT_SECONDS if session.aborted else timeout)
+
+    def break_in(_number: int) -> None:
+        if overdue() and not ended.is_set():
+            raise _Abandoned
+
+    def watch(main: int) -> None:
+        suspect = False  # seen twice, so that a process that was only suspended gets time to go on
+        while not ended.wait(2 * TICK_SECONDS):
+            if suspect and overdue():
+                signal.pthread_kill(main, signal.SIGURG)  # harmless if it comes late: by default it is ignored
+            suspect = overdue()
+
+    ended = threading.Event()
+    watchdog = threading.Thread(target=watch, args=(threading.get_ident(),), daemon=True)
+    with _handling(signal.SIGURG, break_in):
+        watchdog.start()
+        try:
+            driver.run()
+        except _Abandoned:
+            if not session.aborted:
+                raise timed_out("answer", timeout) from None
+        finally:
+            ended.set()
+            watchdog.join()
+
+
+@contextmanager
+def _handling(number: int, handler: Callable[[int], None]) -> Iterator[None]:
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    previous: Any = signal.signal(number, lambda number, _frame: handler(number))
+    try:
+        yield
+    finally:
+        signal.signal(number, signal.SIG_DFL if previous is None else previous)

@@ -1,0 +1,108 @@
+"""From what a user names as ENV to a way of reaching it."""
+
+from __future__ import annotations
+
+import json
+import math
+import os
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from histree.adapters.environment import Environment
+from histree.adapters.hosting import Host, closing
+from histree.adapters.worlds.resolve import WorldOptions
+from histree.engine.errors import InputError
+from histree.protocol.conversation import DEFAULT_TIMEOUT, checked_timeout
+from histree.protocol.lines import Lines
+
+if TYPE_CHECKING:
+    from histree.adapters.links import Transport
+
+
+@dataclass(frozen=True)
+class Target:
+    """An environment object, the name of a world, an address, a command as a list, or else an address to `listen` on.
+
+    With no `timeout`, a simulator may take any time to connect, and an object of the caller's own to answer.
+    """
+
+    environment: Environment | str | os.PathLike[str] | Sequence[str] | None = None
+    listen: str | None = None
+    lines: Lines | None = None
+    timeout: float | None = None
+    world: WorldOptions = field(default_factory=WorldOptions)
+
+    def __post_init__(self) -> None:
+        checked_timeout(self.timeout)
+        if (self.environment is None) == (self.listen is None) or (self.is_command and not self.environment):
+            raise InputError(
+                "Name one environment: a world such as maze, a file, an address, --listen ADDRESS, or -- COMMAND."
+            )
+        if self.lines and not self.is_command:
+            raise InputError("--lines is for a program. Put it last on the line, after --.")
+        if not self.is_world and self.world != WorldOptions():
+            raise InputError(
+                "--bins, --map, --reward and --actions are for a world that histree opens itself. "
+                "A simulator declares its alphabets in hello; a program that speaks lines needs --lines."
+            )
+
+    @property
+    def is_command(self) -> bool:
+        return isinstance(self.environment, list | tuple) and not hasattr(self.environment, "step")
+
+    @property
+    def is_address(self) -> bool:
+        return isinstance(self.environment, str) and self.environment.startswith(("tcp://", "unix://"))
+
+    @property
+    def is_world(self) -> bool:
+        return isinstance(self.environment, str | os.PathLike) and not self.is_address
+
+    @property
+    def is_in_memory(self) -> bool:
+        return not (self.is_command or self.is_address or self.listen is not None)
+
+    @property
+    def answer_seconds(self) -> float:
+        return self.timeout or (math.inf if self.is_in_memory and not self.is_world else DEFAULT_TIMEOUT)
+
+    def open_environment(self) -> Environment:
+        given: Any = self.environment
+        environment: Environment = self.world.open(given) if self.is_world else given
+        return environment
+
+    def open_transport(self, notify: Callable[[str], None]) -> Transport:
+        """The way to an environment on the wire. A world is put there, in a process for each link."""
+        if os.name != "posix":
+            raise InputError("Sockets, programs and workers need Linux or macOS. On Windows, use WSL.")
+        from histree.adapters.processes import Command
+        from histree.adapters.sockets import Address, Dialler, Reception
+
+        given: Any = self.environment
+        if self.listen is not None:
+            reception = Reception(Address.parse(self.listen), self.timeout or math.inf)
+            notify(f"Listening on {reception.address}")
+            return reception
+        if self.is_address:
+            return Dialler(Address.parse(given), self.answer_seconds)
+        if self.is_command:
+            return Command(given, line_buffered=self.lines is not None)
+        if not self.is_world:
+            raise InputError("Workers need copies of the environment. Name it, as in 'py:MODULE:NAME' or a command.")
+        with closing(environment := self.open_environment()):  # here, bad input is told from a failing environment
+            Host(environment)
+        serve = [sys.executable, "-m", "histree", "serve", "--quiet", *_world_arguments(self.world)]
+        return Command([*serve, "--", given], name=os.fspath(given))
+
+
+def _world_arguments(world: WorldOptions) -> list[str]:
+    arguments = ["--reward"] if world.reward else []
+    if world.bins is not None:
+        arguments.append(f"--bins={world.bins if isinstance(world.bins, int) else ','.join(map(str, world.bins))}")
+    if world.mapping is not None:
+        arguments.append(f"--map={world.mapping}")
+    if world.actions is not None:
+        arguments.append(f"--actions={json.dumps(list(world.actions))}")
+    return arguments

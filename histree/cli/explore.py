@@ -1,0 +1,108 @@
+"""`histree explore`."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import click
+
+from histree.adapters.run import run
+from histree.adapters.run_files import RunFiles
+from histree.adapters.stdio import prints_to_stderr
+from histree.adapters.targets import Target
+from histree.cli.options import force_option, json_option, learner_options, out_option
+from histree.cli.output import print_model, progress, warn
+from histree.cli.target_options import ENV_HELP, TargetCommand, target_options
+from histree.engine.errors import HistreeError, InputError
+from histree.protocol.session import CHECKPOINT_SECONDS, DEFAULT_STEPS, Session
+
+
+@click.command("explore", cls=TargetCommand, epilog=ENV_HELP)
+@click.option(
+    "--steps",
+    type=click.IntRange(min=0),
+    metavar="N",
+    help=f"Steps to take in this run.  [default: {DEFAULT_STEPS}, or no limit with --seconds]",
+)
+@click.option("--seconds", type=click.FloatRange(min=0), metavar="S", help="Stop after this long.")
+@out_option
+@click.option("--resume", is_flag=True, help="Go on from the model in --out, in a new episode.")
+@force_option
+@click.option(
+    "--checkpoint",
+    type=click.FloatRange(min=0),
+    default=CHECKPOINT_SECONDS,
+    metavar="S",
+    help=f"Seconds between saves; more if saving is slow.  [default: {CHECKPOINT_SECONDS:g}]",
+)
+@click.option("--log", type=click.Path(dir_okay=False, path_type=Path), help="Write each step to this CSV file.")
+@json_option
+@learner_options()
+@click.option("--workers", type=int, default=1, metavar="N", help="Run N copies of the environment into one model.")
+@click.option("--lines", is_flag=True, help="The program reads one of --actions a line, and answers with a line.")
+@click.option("--greeting", type=click.IntRange(min=0), default=0, metavar="N", help="With --lines: it prints N first.")
+@target_options
+def command(
+    *,
+    target: Target,
+    steps: int | None,
+    seconds: float | None,
+    out: Path | None,
+    resume: bool,
+    force: bool,
+    checkpoint: float,
+    log: Path | None,
+    as_json: bool,
+    workers: int,
+    options: dict[str, Any],
+) -> None:
+    """Experiment on an environment, and print what was learned."""
+    files = RunFiles(out, log, resume=resume, force=force)
+    session = Session(steps, seconds=seconds, learner=files.resumed, checkpoint_seconds=checkpoint, **options)
+    try:
+        with _progress(session) as on_tick, prints_to_stderr():
+            run(session, target, files, workers=workers, on_tick=on_tick, notify=warn)
+    except (HistreeError, KeyboardInterrupt, SystemExit) as error:
+        if not session.steps_taken:
+            raise
+        saved = files.saved_steps == session.learner.steps
+        if not saved or isinstance(error, KeyboardInterrupt):
+            _print_result(session, as_json)
+        if saved:
+            note = f"The model, with {session.learner.steps:,} steps, is saved in {out}. Go on with --resume."
+            if isinstance(error, HistreeError):
+                raise _with_note(error, note) from None
+            warn(note)
+        raise
+    if session.departure and not session.over:
+        warn(f"The run ended after {session.steps_taken:,} steps: the environment {session.departure}")
+    _print_result(session, as_json)
+
+
+def _with_note(error: HistreeError, note: str) -> HistreeError:
+    return (InputError if isinstance(error, InputError) else HistreeError)(f"{error}\n{note}")
+
+
+def _print_result(session: Session, as_json: bool) -> None:
+    print_model(session.learner.model(), as_json, steps_taken=session.steps_taken, seconds=round(session.elapsed, 3))
+
+
+@contextmanager
+def _progress(session: Session) -> Iterator[Callable[[], None]]:
+    timed = session.steps == math.inf
+    total = session.seconds if timed else session.steps
+
+    def show() -> None:
+        if session.steps_taken:
+            loss = f"{session.learner.bits_per_step:.3f} bits a step"
+            if timed:
+                advance(session.elapsed, f"{session.steps_taken:,} steps, {loss}")
+            else:
+                advance(session.steps_taken, loss)
+
+    with progress("exploring", total if total < math.inf else None, "seconds" if timed else "steps") as advance:
+        yield show
