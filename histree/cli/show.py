@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from histree.adapters.model_file import load
+from histree.adapters.model_file import atomic_write, check_writable, load
 from histree.cli.options import force_option, json_option
 from histree.cli.output import print_text
 from histree.engine.errors import InputError
@@ -33,14 +33,11 @@ def command(file: Path, format: str | None, everything: bool, as_json: bool, out
         raise click.UsageError(f"--json and --format {format} ask for different things. Give one.")
     format = format or ("json" if as_json else SUFFIXES.get(out.suffix.lower() if out else "", "text"))
     model = load(file).model()
-    if out and out.exists():
-        if out.samefile(file):
-            raise InputError(f"{out} is the model itself. Give --out another name.")
-        if not force:
-            raise InputError(f"{out} exists. Give --force to overwrite it, or choose another name.")
-
     if out:
-        out.write_text(render(model, format, title=file.name) + "\n", encoding="utf-8")
+        if out.exists() and out.samefile(file):
+            raise InputError(f"{out} is the model itself. Give --out another name.")
+        check_writable(out, overwrite=force)
+        atomic_write(out, f"{render(model, format, title=file.name)}\n".encode())
     elif format != "text":
         click.echo(render(model, format, title=file.name).encode())  # UTF-8, whatever the terminal's encoding
     else:

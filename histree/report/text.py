@@ -41,7 +41,8 @@ class _Screen:
         room = None if self.height is None else self.height - len(head) - len(foot) - 2
         machine = []
         if view.machine:
-            machine = [*self._machine(None if room is None else room - LINES_BESIDE_MACHINE - 1), ""]
+            kept = max(LINES_BESIDE_MACHINE, len(self._contexts(0)))
+            machine = [*self._machine(None if room is None else room - kept - 1), ""]
         contexts = self._contexts(None if room is None else room - len(machine))
         return "\n".join([*head, "", *machine, *contexts, "", *foot]).rstrip()
 
