@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import cmath
+import heapq
+import itertools
 import math
 from collections import defaultdict
 from html import escape
@@ -11,71 +13,108 @@ from histree.engine.labels import NOTHING
 from histree.engine.summary import Transition
 from histree.report.labels import shortened
 from histree.report.layout import place
-from histree.report.states import State, busiest
+from histree.report.states import RARE, State, busiest
 from histree.report.view import View
 
 MOST_STATES = 300
+MOST_ARROWS = 2_500
 MOST_CAPTIONS = 36  # with more arrows than this, only the chosen state's have captions
 LONGEST_CAPTION = 20
-RARE = 0.05  # an arrow this unlikely is faint, and does not shape the layout
+LETTER = 6.7 + 14j  # the size of one character of a caption
+STAGE = 900 + 420j  # what a small machine is stretched to fill
 RADIUS = 19
-MARGIN = 80 + 62j
+MARGIN = 54 + 54j
+
+Pair = tuple[int, int]
+Box = tuple[complex, complex]  # a centre and a size
 
 
 def machine_figure(view: View) -> str:
     assert view.machine
     states = busiest(view.states, view.machine.initial)[:MOST_STATES]
     order = {state.number: n for n, state in enumerate(states)}
-    arrows: dict[tuple[int, int], list[Transition]] = defaultdict(list)
+    arrows: dict[Pair, list[Transition]] = defaultdict(list)
     for move in sorted(view.machine.transitions, key=lambda move: -move.count):
-        if move.source in order and move.target in order:
+        if move.source in order and move.target in order and len(arrows) < MOST_ARROWS:
             arrows[order[move.source], order[move.target]].append(move)
-    likely = {pair for pair, moves in arrows.items() if any(move.probability >= RARE for move in moves)}
-    captioned = len(likely) <= MOST_CAPTIONS
-    points = _spread(place(len(states), likely), likely, 190 if len(states) <= 6 else 135 if captioned else 85)
+    drawing = _Drawing(len(states), arrows)
+    for pair, moves in arrows.items():
+        drawing.add_arrow(pair, moves[0].source, _caption(view, moves))
+    return drawing.svg([_node(view, state, point) for state, point in zip(states, drawing.points, strict=True)])
 
-    bearings: list[list[float]] = [[] for _ in states]  # the directions already taken around each state
-    for source, target in likely:
-        if source != target:
-            bearings[source].append(cmath.phase(points[target] - points[source]))
-            bearings[target].append(cmath.phase(points[source] - points[target]))
-    entry = _free_side(bearings[0] or [0.0])
-    bearings[0].append(cmath.phase(entry))
-    start = f"M{_xy(points[0] + entry * (RADIUS + 28))} L{_xy(points[0] + entry * (RADIUS + 2))}"
 
-    lines, captions = [f'<path class="arrow entry" d="{start}"/>'], []
-    for (source, target), moves in arrows.items():
-        if source == target:
-            path, middle = _loop(points[source], _free_side(bearings[source]))
+class _Drawing:
+    """Arrows and captions among states numbered from 0, the initial one."""
+
+    def __init__(self, states: int, arrows: dict[Pair, list[Transition]]) -> None:
+        self.pairs = set(arrows)
+        self.likely = {pair for pair, moves in arrows.items() if any(move.probability >= RARE for move in moves)}
+        self.captioned = len(self.likely) <= MOST_CAPTIONS
+        self.points = points = _spread(place(states, self.likely), self.likely, 115 if self.captioned else 80)
+        self.bearings: list[list[float]] = [[] for _ in points]  # the directions already taken around each state
+        for source, target in self.likely:
+            if source != target:
+                self.bearings[source].append(cmath.phase(points[target] - points[source]))
+                self.bearings[target].append(cmath.phase(points[source] - points[target]))
+        entry = _free_side(self.bearings[0] or [0.0])
+        self.bearings[0].append(cmath.phase(entry))
+        path = f"M{_xy(points[0] + entry * (RADIUS + 28))} L{_xy(points[0] + entry * (RADIUS + 2))}"
+        self.lines = [f'<path class="arrow entry" d="{path}"/>']
+        self.captions: list[str] = []
+        self.boxes: dict[int | None, list[Box]] = defaultdict(list)  # of the captions that are in sight together
+
+    def add_arrow(self, pair: Pair, state: int, caption: str) -> None:
+        source, target = self.points[pair[0]], self.points[pair[1]]
+        size = complex(len(caption) * LETTER.real, LETTER.imag)
+        near = heapq.nsmallest(10, self.points, key=lambda point: abs(point - source) + abs(point - target))
+        if pair[0] == pair[1]:
+            path, spots = _loop(source, _free_side(self.bearings[pair[0]]), size)
         else:
-            others = [point for n, point in enumerate(points) if n not in (source, target)] if captioned else []
-            path, middle = _arc(points[source], points[target], (target, source) in arrows, others)
-        faint = "" if (source, target) in likely else " rare"
-        quiet = "" if captioned and not faint else " quiet"
-        owner = f'data-from="{states[source].number}"'
-        lines.append(f'<path class="arrow{faint}" {owner} d="{path}"/>')
-        captions.append(_text(f'class="caption{quiet}" {owner}', middle, _caption(view, moves)))
+            others = [point for point in near if point not in (source, target)]
+            path, spots = _arc(source, target, pair[::-1] in self.pairs, others)
+        quiet = not (self.captioned and pair in self.likely)
+        boxes = self.boxes[state if quiet else None]
+        obstacles = boxes + [(point, RADIUS * (2 + 2j)) for point in near]
+        spot = min(spots, key=lambda spot: sum(_overlap((spot, size), box) for box in obstacles))
+        boxes.append((spot, size))
+        self.lines.append(f'<path class="arrow{" rare" * (pair not in self.likely)}" data-from="{state}" d="{path}"/>')
+        self.captions.append(_text(f'class="caption{" quiet" * quiet}" data-from="{state}"', spot, caption))
 
-    corner = complex(min(p.real for p in points), min(p.imag for p in points)) - MARGIN
-    size = complex(max(p.real for p in points), max(p.imag for p in points)) + MARGIN - corner
-    nodes = [_node(view, state, point) for state, point in zip(states, points, strict=True)]
-    heads = "".join(
-        f'<marker id="{name}" viewBox="0 0 10 10" refX="8" refY="5" markerWidth="9" markerHeight="9" '
-        'markerUnits="userSpaceOnUse" orient="auto"><path d="M0,1 L10,5 L0,9z"/></marker>'
-        for name in ("head", "chosen-head")
-    )
-    return (
-        f'<svg id="diagram" role="group" aria-label="The state machine" viewBox="{_xy(corner)} {_xy(size)}" '
-        f'width="{size.real:.0f}" height="{size.imag:.0f}">'
-        f"<defs>{heads}</defs>{''.join(lines + nodes + captions)}</svg>"
-    )
+    def svg(self, nodes: list[str]) -> str:
+        boxes = [*itertools.chain(*self.boxes.values()), *((point, 2 * MARGIN) for point in self.points)]
+        corner, size = _bounds([centre + side * size / 1.9 for centre, size in boxes for side in (-1, 1)])
+        heads = "".join(
+            f'<marker id="{name}" viewBox="0 0 10 10" refX="8" refY="5" markerWidth="9" markerHeight="9" '
+            'markerUnits="userSpaceOnUse" orient="auto"><path d="M0,1 L10,5 L0,9z"/></marker>'
+            for name in ("head", "chosen-head")
+        )
+        return (
+            f'<svg id="diagram" role="group" aria-label="The state machine" viewBox="{_xy(corner)} {_xy(size)}" '
+            f'width="{size.real:.0f}" height="{size.imag:.0f}">'
+            f"<defs>{heads}</defs>{''.join(self.lines + nodes + self.captions)}</svg>"
+        )
 
 
-def _spread(points: list[complex], edges: set[tuple[int, int]], length: float) -> list[complex]:
+def _spread(points: list[complex], edges: set[Pair], length: float) -> list[complex]:
     """Scaled to the page, and turned square where the edges run mostly along two axes, as a grid's do."""
     turns = [_unit(points[a] - points[b]) ** 4 for a, b in sorted(edges) if a != b]
     lean = sum(turns) / len(turns) if turns else 0j
-    return [point * cmath.rect(length, -cmath.phase(lean) / 4 if abs(lean) > 0.5 else 0) for point in points]
+    points = [point * cmath.rect(length, -cmath.phase(lean) / 4 if abs(lean) > 0.5 else 0) for point in points]
+    _, size = _bounds(points)
+    across = min(max(STAGE.real / (size.real + 1), 1), 3.6)
+    down = min(max(STAGE.imag / (size.imag + 1), 1), across, 2.2)
+    return [complex(point.real * across, point.imag * down) for point in points]
+
+
+def _bounds(points: list[complex]) -> tuple[complex, complex]:
+    """The top left corner and the size of the rectangle around the points."""
+    corner = complex(min(point.real for point in points), min(point.imag for point in points))
+    return corner, complex(max(point.real for point in points), max(point.imag for point in points)) - corner
+
+
+def _overlap(a: Box, b: Box) -> float:
+    apart, reach = a[0] - b[0], (a[1] + b[1]) / 2
+    return max(reach.real + 4 - abs(apart.real), 0) * max(reach.imag - abs(apart.imag), 0)
 
 
 def _free_side(taken: list[float]) -> complex:
@@ -86,20 +125,25 @@ def _free_side(taken: list[float]) -> complex:
     return cmath.rect(1, (begin + end) / 2)
 
 
-def _loop(centre: complex, side: complex) -> tuple[str, complex]:
+def _loop(centre: complex, side: complex, caption: complex) -> tuple[str, list[complex]]:
+    """A path, and the spots for a caption of the given size, best first."""
     left, right = side * cmath.rect(1, -0.45), side * cmath.rect(1, 0.45)
     reach = RADIUS + 32
     controls = (centre + left * reach, centre + right * reach, centre + right * (RADIUS + 2))
-    middle = centre + side * (reach - 2) + side.real * 22
-    return f"M{_xy(centre + left * RADIUS)} C{' '.join(map(_xy, controls))}", middle
+    spot = centre + side * (reach - 2) + max(-1, min(side.real * 1.5, 1)) * caption.real / 2
+    return f"M{_xy(centre + left * RADIUS)} C{' '.join(map(_xy, controls))}", [
+        spot,
+        spot - LETTER.imag * 1j,
+        spot + LETTER.imag * 1j,
+    ]
 
 
-def _arc(source: complex, target: complex, two_way: bool, others: list[complex]) -> tuple[str, complex]:
+def _arc(source: complex, target: complex, two_way: bool, others: list[complex]) -> tuple[str, list[complex]]:
     """The flattest curve that keeps clear of the other states, and of the arrow that comes back."""
     span = target - source
 
     def control(bend: float) -> complex:
-        return source + span * complex(0.5, -bend)
+        return source + span * complex(0.5, -bend * min(1, 170 / abs(span)))
 
     def at(bend: float, t: float) -> complex:
         return (1 - t) ** 2 * source + 2 * t * (1 - t) * control(bend) + t**2 * target
@@ -107,10 +151,12 @@ def _arc(source: complex, target: complex, two_way: bool, others: list[complex])
     def clearance(bend: float) -> float:
         return min([RADIUS + 12, *(abs(at(bend, t / 20) - other) for t in range(1, 20) for other in others)])
 
-    bend = max((0.16, 0.28, 0.4) if two_way else (0, 0.16, -0.16, 0.3, -0.3), key=clearance)
+    bend = max((0.18, 0.35, 0.55) if two_way else (0, 0.2, -0.2, 0.45, -0.45), key=clearance)
     begin = source + _unit(control(bend) - source) * RADIUS
     end = target + _unit(control(bend) - target) * (RADIUS + 2)
-    return f"M{_xy(begin)} Q{_xy(control(bend))} {_xy(end)}", at(bend, 0.38 if two_way else 0.45)
+    return f"M{_xy(begin)} Q{_xy(control(bend))} {_xy(end)}", [
+        at(bend, t) for t in (0.5, 0.4, 0.6, 0.3, 0.7, 0.22, 0.78)
+    ]
 
 
 def _caption(view: View, moves: list[Transition]) -> str:

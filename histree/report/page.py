@@ -87,7 +87,7 @@ def _tiles(view: View) -> str:
 def _least_known(view: View) -> str:
     rows = []
     for gap in view.least_known(LEAST_KNOWN):
-        where = "".join(f'<bdi class="event">{escape(event)}</bdi>' for event in gap.where) or "<i>anything else</i>"
+        where = "".join(f'<bdi class="event">{escape(event)}</bdi>' for event in gap.where) or f"<i>{gap.otherwise}</i>"
         action = f'<td><bdi class="action">{escape(gap.action)}</bdi></td>' if view.has_actions else ""
         rows.append(f'<tr><td>{where}</td>{action}<td class="number">{gap.tries:,}</td></tr>')
     head = f"<th>{'In' if view.machine else 'After'}</th>{'<th>Do</th>' * view.has_actions}"
@@ -97,7 +97,7 @@ def _least_known(view: View) -> str:
 def _machine(view: View) -> str:
     from histree.report.machine_figure import MOST_STATES, machine_figure  # it loads numpy
 
-    cut = f" The {MOST_STATES} busiest are drawn." if len(view.states) > MOST_STATES else ""
+    cut = f" Only the {MOST_STATES} busiest are drawn." if len(view.states) > MOST_STATES else ""
     return Template(_asset("machine.html")).substitute(
         summary=view.machine_summary() + cut, diagram=machine_figure(view)
     )

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from histree.engine.labels import NOTHING, Label, Mark
 from histree.engine.summary import StateMachine, Transition
 
+RARE = 0.05  # an answer less likely than this is left out of an overview
+
 
 @dataclass
 class State:

@@ -31,17 +31,16 @@ def total_width(widths: Sequence[int]) -> int:
     return sum(widths) + len(GUTTER) * len(widths)
 
 
-def table(columns: Sequence[Column], rows: Sequence[Row], width: int) -> list[list[str]]:
-    """The lines of the header, and then of each row."""
+def table(columns: Sequence[Column], rows: Sequence[Row], width: int) -> list[str]:
     widths = [min(natural, width) for natural in natural_widths(columns, rows)]
     wrapping = [n for n, column in enumerate(columns) if not column.numeric]
-    while total_width(widths) > width:
-        widest = max(wrapping, key=widths.__getitem__)
-        if widths[widest] <= 4:
-            break
-        widths[widest] -= 1
-    header = [column.title.split(" ") if column.joint == " " else [column.title] for column in columns]
-    return [_lines(columns, widths, row) for row in (header, *rows)]
+    # Columns first give up what they can without breaking a piece.
+    longest_pieces = [max((cell_len(piece) for row in rows for piece in row[n]), default=0) for n in range(len(widths))]
+    for floors in ([max(longest, 12) for longest in longest_pieces], [4] * len(widths)):
+        while total_width(widths) > width and (loose := [n for n in wrapping if widths[n] > floors[n]]):
+            widths[max(loose, key=widths.__getitem__)] -= 1
+    header = [[column.title] for column in columns]
+    return [line for row in (header, *rows) for line in _lines(columns, widths, row)]
 
 
 def _lines(columns: Sequence[Column], widths: Sequence[int], row: Row) -> list[str]:
@@ -60,6 +59,8 @@ def _wrapped(pieces: Cell, joint: str, width: int) -> list[str]:
     for piece in pieces:
         if lines and cell_len(joined := lines[-1] + joint + piece) <= width:
             lines[-1] = joined
+        elif cell_len(piece) <= width:
+            lines.append(piece)
         else:
-            lines += [piece] if cell_len(piece) <= width else chop_cells(piece, width)
+            lines += _wrapped(piece.split(" "), " ", width) if " " in piece else chop_cells(piece, width)
     return lines

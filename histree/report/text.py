@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import textwrap
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
+from histree.engine.labels import ANY, Label
 from histree.engine.summary import Context, Transition
 from histree.report.numbers import counted, percent, whole_bits
-from histree.report.states import State, busiest, state_name
+from histree.report.states import RARE, State, busiest, state_name
 from histree.report.table import Column, Row, natural_widths, table, total_width
 from histree.report.view import View
 
 if TYPE_CHECKING:
     from histree.engine.model import Model
+
+Form = Callable[[Sequence[State]], tuple[list[Column], list[Row]]]
 
 WIDTH, HEIGHT = 100, 40  # the screen, where there is no terminal to ask
 SCREEN_CONTEXTS = 20
@@ -52,17 +56,16 @@ class _Screen:
     def _least_known(self) -> list[str]:
         lines = []
         for gap in self.view.least_known(1):
-            where = f"{'in' if self.view.machine else 'after'} {' '.join(gap.where) or 'anything else'}"
-            action = f"{gap.action} " if self.view.has_actions else "what comes "
-            lines += self._prose(f"Least known: {action}{where}, seen {counted(gap.tries, 'time')}.")
+            where = f"{'in' if self.view.machine else 'after'} {' '.join(gap.where) or gap.otherwise}"
+            action = f", do {gap.action}" if self.view.has_actions else ""
+            lines += self._prose(f"Least known: {where}{action} (seen {counted(gap.tries, 'time')}).")
         return lines if len(lines) <= 2 or self.height is None else []
 
     def _contexts(self, room: int | None) -> list[str]:
         view = self.view
         used = [context for context in view.contexts if context.counts]
-        forks = {context.parent for context in view.contexts}
-        forked = {id(context) for n, context in enumerate(view.contexts) if n in forks}
-        legend = "The longest one that matches applies."
+        paired = len(view.model.actions) > 1 and any(a is not ANY for context in used for a, _ in context.past)
+        legend = "The longest match applies" + ("; a/r is an action and its response." if paired else ".")
         title = self._prose(f"{counted(len(view.contexts), 'context')}, most bits saved first. {legend}")
         columns = [
             Column("after (oldest first)"),
@@ -72,20 +75,20 @@ class _Screen:
         ]
 
         def draw(count: int) -> list[str]:
-            rows = [self._context_row(context, id(context) in forked) for context in used[:count]]
-            lines = [line for block in table(columns, rows, self.width) for line in block]
+            rows = [self._context_row(context) for context in used[:count]]
+            lines = table(columns, rows, self.width)
             return [*title, *lines, *self._more(len(view.contexts) - count if count < len(used) else 0, "context")]
 
         return _most_that_fit(draw, len(used) if room is None else min(len(used), SCREEN_CONTEXTS), room)
 
-    def _context_row(self, context: Context, forked: bool) -> Row:
+    def _context_row(self, context: Context) -> Row:
         view = self.view
         outcomes = [
             f"{view.names[response]} {percent(context.probabilities[response])} ({count:,})"
             for response, count in context.counts.items()
         ]
         return [
-            view.past(context) or ["(anything else)" if forked else "(anything)"],
+            view.past(context) or [f"({view.empty_past(context)})"],
             *([[view.names[context.action]]] if view.has_actions else []),
             self._few(outcomes),
             [whole_bits(context.bits_saved)],
@@ -104,19 +107,24 @@ class _Screen:
     def _machine(self, room: int | None) -> list[str]:
         view = self.view
         assert view.machine
-        title = self._prose(f"State machine: {view.machine_summary()}")
+        summary = f"State machine: {view.machine_summary()}"
         states = busiest(view.states, view.machine.initial)[:room]
-        as_grid = room is not None and total_width(natural_widths(*self._grid(states))) <= self.width
 
-        def draw(count: int) -> list[str]:
-            shown = sorted(states[:count], key=lambda state: state.number)
-            columns, rows = self._grid(shown) if as_grid else self._listing(shown)
-            lines = [*title, *(line for block in table(columns, rows, self.width) for line in block)]
-            if room is not None and count == 1 and len(lines) >= room:
-                lines = [*lines[: max(room - 2, len(title) + 2)], "  ..."]
-            return [*lines, *self._more(len(view.states) - count, "state")]
+        def draw(form: Form, count: int, note: str = "") -> list[str]:
+            columns, rows = form(sorted(states[:count], key=lambda state: state.number))
+            lines = [*self._prose(summary, note), *table(columns, rows, self.width)]
+            more = self._more(len(view.states) - count, "state")
+            if room is not None and count == 1 and len(lines) + len(more) > room:
+                lines = [*lines[: max(room - len(more) - 1, 3)], "  ..."]
+            return lines + more
 
-        return _most_that_fit(draw, len(states), room)
+        if room is not None and total_width(natural_widths(*self._grid(states))) <= self.width:
+            return _most_that_fit(partial(draw, self._grid), len(states), room)
+        whole = draw(self._listing, len(states))
+        if room is None or len(whole) <= room:
+            return whole
+        note = "Only changes of state are listed here; 'histree show --all' has every answer."
+        return _most_that_fit(partial(draw, partial(self._listing, loops=False), note=note), len(states), room)
 
     def _grid(self, states: Sequence[State]) -> tuple[list[Column], list[Row]]:
         """A row for each state and a column for each action: the densest form, where it fits."""
@@ -124,27 +132,21 @@ class _Screen:
         actions = view.model.actions
         titles = [view.names[action] if view.has_actions else "expect -> next state" for action in actions]
         columns = [Column("in"), *(Column(title, joint=", ") for title in titles), Column("visits", numeric=True)]
-        rows: list[Row] = [
-            [
-                [state.name],
-                *(
-                    self._few([self._move(move) for move in state.answers.get(action, ())]) or ["?"]
-                    for action in actions
-                ),
-                [f"{state.visits:,}"],
-            ]
-            for state in states
-        ]
+        rows: list[Row] = []
+        for state in states:
+            cells = [[self._move(move) for move in self._answers(state, action)] or ["?"] for action in actions]
+            rows.append([[state.name], *map(self._few, cells), [f"{state.visits:,}"]])
         return columns, rows
 
-    def _listing(self, states: Sequence[State]) -> tuple[list[Column], list[Row]]:
+    def _listing(self, states: Sequence[State], loops: bool = True) -> tuple[list[Column], list[Row]]:
         """A row for each state and action. On one screen, actions with one and the same answer share a row."""
         rows: list[Row] = []
         for state in states:
             alike: dict[object, list[list[Transition]]] = {}
             for action in self.view.model.actions:
-                if moves := state.answers.get(action):
-                    certain = len(moves) == 1 and self.height is not None
+                moves = self._answers(state, action)
+                if any(loops or move.target != state.number for move in moves):
+                    certain = moves[0].probability == 1 and self.height is not None
                     alike.setdefault((moves[0].response, moves[0].target) if certain else id(moves), []).append(moves)
             for n, group in enumerate(alike.values()):
                 counts = [sum(move.count for move in same) for same in zip(*group, strict=True)]
@@ -152,11 +154,15 @@ class _Screen:
                 actions = [self.view.names[moves[0].action] for moves in group]
                 rows.append([[] if n else [state.name], self._few(actions), self._few(outcomes)])
             if not alike:
-                rows.append([[state.name], [], ["(nothing tried)"]])
-        columns = [Column("in"), Column("do"), Column("expect -> next state (times seen)", joint="  ")]
+                rows.append([[state.name], [], ["(stays)" if state.answers else "(nothing tried)"]])
+        columns = [Column("in"), Column("do", joint=", "), Column("expect -> next state (times seen)", joint="  ")]
         if not self.view.has_actions:
             return columns[::2], [row[::2] for row in rows]
         return columns, rows
+
+    def _answers(self, state: State, action: Label) -> list[Transition]:
+        moves = state.answers.get(action, [])
+        return moves[:1] + [move for move in moves[1:] if self.height is None or move.probability >= RARE]
 
     def _move(self, move: Transition) -> str:
         chance = "" if move.probability == 1 else f" {percent(move.probability)}"

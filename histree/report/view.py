@@ -30,6 +30,7 @@ class Gap:
     """A situation about which little is known."""
 
     where: list[str]  # a state, or a context's events
+    otherwise: str  # what to say where there are no events
     action: str
     tries: int
 
@@ -38,6 +39,7 @@ class View:
     def __init__(self, model: Model, longest_label: int | None = None) -> None:
         self.model = model
         self.contexts = model.contexts()
+        self.forks = {id(self.contexts[c.parent]) for c in self.contexts if c.parent is not None}
         self.machine = model.machine()
         self.states = gather_states(self.machine) if self.machine else []
         self.trend = trend(model.curve)
@@ -55,6 +57,9 @@ class View:
 
     def past(self, context: Context) -> list[str]:
         return [self.event(event) for event in context.past]
+
+    def empty_past(self, context: Context) -> str:
+        return "anything else" if id(context) in self.forks else "anything"
 
     def size(self) -> str:
         model = self.model
@@ -92,13 +97,12 @@ class View:
                 for index, action in enumerate(actions)
             )
             return [
-                Gap([state_name(number)], self.names[actions[index]], count)
+                Gap([state_name(number)], "", self.names[actions[index]], count)
                 for count, number, index in heapq.nsmallest(most, tries)
             ]
         # A context with no counts and some children is only a fork in the tree: longer ones answer for it.
-        forks = {context.parent for context in self.contexts}
-        open_ended = (context for n, context in enumerate(self.contexts) if context.counts or n not in forks)
+        open_ended = (context for context in self.contexts if context.counts or id(context) not in self.forks)
         return [
-            Gap(self.past(context), self.names[context.action], sum(context.counts.values()))
+            Gap(self.past(context), self.empty_past(context), self.names[context.action], sum(context.counts.values()))
             for context in heapq.nlargest(most, open_ended, key=lambda context: context.information)
         ]

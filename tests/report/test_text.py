@@ -27,7 +27,7 @@ def test_the_summary_says_how_well_it_predicts_and_whether_it_improves(lamp):
 
 
 def test_a_fork_that_longer_contexts_cover_is_not_called_least_known(lamp):
-    assert text_report(lamp).endswith("Least known: right after left/dark light, seen 263 times.")
+    assert text_report(lamp).endswith("Least known: after left/dark light, do right (seen 263 times).")
 
 
 @pytest.mark.parametrize(("width", "height"), [(100, 40), (80, 22), (40, 30)])
