@@ -1,0 +1,34 @@
+"""Which modeller and which policy the options ask for, and each part's share of the memory."""
+
+from __future__ import annotations
+
+from mypy_extensions import i64
+
+from histree.engine.alphabets import Alphabets
+from histree.engine.chance import Chance
+from histree.engine.default_preset import DefaultModeller
+from histree.engine.errors import InputError
+from histree.engine.explore.curious import CuriousPolicy
+from histree.engine.options import Options
+from histree.engine.parts import Modeller, Policy
+from histree.engine.random_policy import RandomPolicy
+from histree.engine.trail import Trail
+
+# The shares sum to about a quarter. The rest is room for arrays that double, for a snapshot and for saving.
+
+
+def new_trail(options: Options) -> Trail:
+    return Trail(options.memory // 64)
+
+
+def new_modeller(options: Options, alphabets: Alphabets, trail: Trail, one_action: bool) -> Modeller:
+    budget: i64 = options.memory // 8
+    if options.preset == "paper":
+        raise InputError("The paper preset is not built yet.")
+    return DefaultModeller(alphabets, trail, options.depth, one_action, budget)
+
+
+def new_policy(options: Options, alphabets: Alphabets, trail: Trail, modeller: Modeller, chance: Chance) -> Policy:
+    if options.policy == "random":
+        return RandomPolicy(chance)
+    return CuriousPolicy(alphabets, trail, chance, options.resettable, options.memory // 24)

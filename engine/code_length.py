@@ -1,0 +1,54 @@
+"""The description length of one context's responses, which the MDL tree and the state machine share."""
+
+import math
+from typing import Final
+
+from librt.vecs import vec
+from mypy_extensions import i64
+
+BITS_PER_NAT: Final = 1.4426950408889634
+
+
+def log2(value: float) -> float:
+    return math.log(value) * BITS_PER_NAT
+
+
+def log_gamma(value: float) -> float:
+    """In nats, by Stirling's series. The library's would be a call through Python."""
+    shift = 1.0
+    while value < 6.0:
+        shift *= value
+        value += 1.0
+    series = (1.0 / 12.0 - 1.0 / (360.0 * value * value)) / value
+    return (value - 0.5) * math.log(value) - value + 0.9189385332046727 + series - math.log(shift)
+
+
+def response_bits(counts: vec[float], distinct: i64, alphabet: float) -> float:
+    """Bits to send responses with these counts (the first `distinct` of them, none zero), parameters included.
+
+    One bit says whether there is a single response. If not, one more chooses between two Dirichlet codes:
+    a sparse one, of strength 1 in all, and Krichevsky and Trofimov's, of 1/2 for each response.
+    """
+    if distinct <= 1:
+        return 1.0 + log2(alphabet) if distinct == 1 else 0.0
+    return 2.0 + min(_dirichlet(counts, distinct, 1.0 / alphabet, 1.0), _dirichlet(counts, distinct, 0.5, alphabet / 2))
+
+
+def _dirichlet(counts: vec[float], distinct: i64, each: float, strength: float) -> float:
+    total = 0.0
+    nats = float(distinct) * log_gamma(each) - log_gamma(strength)
+    for index in range(distinct):
+        total += counts[index]
+        nats -= log_gamma(counts[index] + each)
+    return (nats + log_gamma(total + strength)) * BITS_PER_NAT
+
+
+def expected_information(total: float, distinct: float, strength: float, alphabet: float) -> float:
+    """About how many bits one more try teaches: the expected divergence of the next estimate from this one.
+
+    It is large for an untried context, and falls with the square of the tries, on noise as on anything else.
+    """
+    each = strength / alphabet
+    novelty = strength * ((1.0 + each) * math.log(1.0 + 1.0 / each) - 1.0) * (1.0 - distinct / alphabet)
+    spread = max(distinct - 1.0, 0.0) / 2.0
+    return BITS_PER_NAT * (novelty + spread) / ((total + strength) * (total + strength + 1.0))

@@ -1,0 +1,1 @@
+"""The policy `curious`: planning for information."""

@@ -1,0 +1,300 @@
+"""The learner under the user's own labels."""
+
+from __future__ import annotations
+
+from dataclasses import asdict
+from typing import Any, final
+
+from librt.vecs import vec
+from mypy_extensions import i64
+
+from histree.engine.alphabets import Alphabets
+from histree.engine.batches import Column, check_lengths, number_labels, number_rows
+from histree.engine.core import Core
+from histree.engine.cursor import Knowledge
+from histree.engine.errors import InputError
+from histree.engine.events import GAP, NO_RESPONSE, START
+from histree.engine.labels import NOTHING, RESET
+from histree.engine.model import Model
+from histree.engine.options import DEFAULT_DEPTH, DEFAULT_MEMORY, Options, checked_options
+from histree.engine.position import Position
+from histree.engine.saving import Fields, Saved, packed, require, seal, unseal
+from histree.engine.vectors import counting, integers
+from histree.engine.vocabulary import ABSENT, Vocabulary, listed
+
+
+@final
+class Learner:
+    """Chooses actions and learns from responses. A call that raises `InputError` has changed nothing.
+
+    An alphabet of None is open: its labels are numbered as they appear.
+    """
+
+    def __init__(
+        self,
+        actions: object,
+        responses: object = None,
+        *,
+        seed: object = 0,
+        policy: object = "curious",
+        preset: object = None,
+        depth: object = DEFAULT_DEPTH,
+        memory: object = DEFAULT_MEMORY,
+        threshold: object = None,
+        resettable: object = False,
+        action_codes: object = None,
+        response_codes: object = None,
+    ) -> None:
+        options = checked_options(
+            seed=seed,
+            policy=policy,
+            preset=preset,
+            depth=depth,
+            memory=memory,
+            threshold=threshold,
+            resettable=resettable,
+        )
+        self._actions = Vocabulary("action", actions, action_codes)
+        self._responses = Vocabulary("response", responses, response_codes)
+        alphabets = Alphabets(
+            self._actions.size(), self._responses.size(), self._responses.is_open, self._responses.word_lengths()
+        )
+        self._core = Core(options, alphabets, self._actions.size() == 1)
+        self._position = self._core.position(0)
+        self._usable = counting(self._actions.size())  # the actions that it may choose
+
+    @property
+    def actions(self) -> tuple[Any, ...]:
+        return tuple(self._actions.labels)
+
+    @property
+    def responses(self) -> tuple[Any, ...]:
+        return tuple(self._responses.labels)
+
+    @property
+    def open_actions(self) -> bool:
+        return self._actions.is_open
+
+    @property
+    def open_responses(self) -> bool:
+        return self._responses.is_open
+
+    @property
+    def action_codes(self) -> list[str] | None:
+        return self._actions.words()
+
+    @property
+    def response_codes(self) -> list[str] | None:
+        return self._responses.words()
+
+    @property
+    def options(self) -> Options:
+        return self._core.options
+
+    @property
+    def steps(self) -> int:
+        return self._core.alphabets.steps
+
+    @property
+    def resets(self) -> int:
+        return self._core.resets
+
+    @property
+    def bits(self) -> float:
+        return self._core.bits
+
+    @property
+    def bits_per_step(self) -> float:
+        return self.bits / max(self.steps, 1)
+
+    def act(self, allowed: object = None) -> Any:
+        """The next action to take, out of `allowed` if given. A resettable learner may answer `RESET`."""
+        return self._act(self._position, allowed)
+
+    def observe(self, action: object, response: object) -> float:
+        """Learn from a step, whoever chose its action. Returns the surprise in bits, before learning."""
+        return self._observe(self._position, action, response)
+
+    def start(self, first_response: object = NOTHING) -> None:
+        """Begin an episode. The knowledge stays."""
+        self._start(self._position, first_response)
+
+    def skip(self) -> None:
+        """Pass over a gap: the next step has an unknown past."""
+        self._core.observe(self._position, GAP, NO_RESPONSE)
+
+    def history(self, number: object) -> History:
+        """One of several histories that feed this model. The learner's own is number 0."""
+        return History(self, self._core.position(number))
+
+    def _act(self, position: Position, allowed: object) -> Any:
+        action = self._core.act(position, self._choices(allowed))
+        return RESET if action == START else self._actions.labels[action]
+
+    def _choices(self, allowed: object) -> vec[i64]:
+        if allowed is not None:
+            numbers: set[int] = set()
+            for action in listed(allowed, "The allowed actions"):
+                number = self._actions.find(action)
+                if number == ABSENT:
+                    raise self._actions.unknown(action)
+                numbers.add(number)
+            if not numbers:
+                raise InputError("The list of allowed actions is empty. Allow at least one, or start a new episode.")
+            return vec[i64](sorted(numbers))
+        if self._actions.is_open and len(self._usable) < self._actions.size():
+            self._usable = counting(self._actions.size())
+        if len(self._usable) == 0:
+            raise InputError("The learner knows no action yet. Declare the actions, or observe a step first.")
+        return self._usable
+
+    def _observe(self, position: Position, action: object, response: object) -> float:
+        action_number = self._actions.find(action)
+        response_number = self._responses.find(response)
+        if action_number == ABSENT or response_number == ABSENT:
+            with _Tentative(self):
+                action_number = self._actions.number(action)
+                response_number = self._responses.number(response)
+        return self._core.observe(position, action_number, response_number)
+
+    def _start(self, position: Position, first_response: object) -> None:
+        response = NO_RESPONSE if first_response is NOTHING else self._responses.number(first_response)
+        self._core.observe(position, START, response)
+
+    def observe_many(self, actions: object, responses: object) -> float:
+        """As `observe` for each pair in turn; returns the total bits. With one action, `actions` may be None."""
+        with _Tentative(self):
+            response_numbers = number_labels(responses, self._responses)
+            if actions is not None:
+                action_numbers = number_labels(actions, self._actions)
+            elif self._actions.size() == 1:
+                action_numbers = integers(len(response_numbers))
+            else:
+                raise InputError("The actions can be left out only where the learner has a single action.")
+            check_lengths(len(action_numbers), len(response_numbers))
+        return self._observe_all(self._position, action_numbers, response_numbers)
+
+    def observe_coded(
+        self,
+        action_labels: object,
+        action_indexes: object,
+        response_labels: object,
+        response_indexes: object,
+        history: object = 0,
+    ) -> float:
+        """As `observe_many`, from arrays of indexes into lists of labels.
+
+        An action index of -1 starts an episode, with no first response if that index is -1 too. -2 is a gap.
+        """
+        with _Tentative(self):
+            actions = Column(action_labels, action_indexes, self._actions.number)
+            responses = Column(response_labels, response_indexes, self._responses.number)
+            number_rows(actions, responses)
+            position = self._core.position(history)
+        return self._observe_all(position, actions.indexes, responses.indexes)
+
+    def _observe_all(self, position: Position, actions: vec[i64], responses: vec[i64]) -> float:
+        core = self._core
+        bits = 0.0
+        for row in range(len(actions)):
+            bits += core.observe(position, actions[row], responses[row])
+        return bits
+
+    def adapt(self, actions: object, responses: object = None, *, resettable: object, policy: object = None) -> None:
+        """Get ready for another environment: learn its labels, and from now on choose only among its actions."""
+        options = checked_options(
+            **{**asdict(self.options), "resettable": resettable, "policy": policy or self.options.policy}
+        )
+        if options.preset != self.options.preset:
+            raise InputError(f'The policy {options.policy} needs a model that was learned with the preset "paper".')
+        theirs = Vocabulary("action", listed(actions, "The actions")), Vocabulary("response", responses)
+        with _Tentative(self):
+            for ours, other in zip((self._actions, self._responses), theirs, strict=True):
+                for label in other.labels:
+                    if ours.find(label) == ABSENT:
+                        ours.add(label)
+        alphabets = self._core.alphabets
+        self._actions.is_open = False
+        self._responses.is_open = responses is None
+        if self._actions.size() > alphabets.actions:
+            self._actions.code = None
+        if self._responses.size() > alphabets.responses or self._responses.is_open:
+            self._responses.code = None
+        alphabets.widen(self._actions.size(), self._responses.size(), self._responses.is_open)
+        self._usable = self._choices(theirs[0].labels)
+        self._core.change_policy(options)
+
+    def model(self) -> Model:
+        """What is known now. It never changes, and taking it does not change the run."""
+        return Model(Knowledge(self._core, self._actions.copy(), self._responses.copy()))
+
+    def to_bytes(self) -> bytes:
+        return seal(self._dump())
+
+    def _dump(self) -> Fields:
+        return {
+            "actions": self._actions.dump(),
+            "responses": self._responses.dump(),
+            "usable": packed(self._usable),
+            "core": self._core.dump(),
+        }
+
+    @staticmethod
+    def from_bytes(data: object) -> Learner:
+        """A learner that goes on exactly as the saved one would."""
+        return Learner._load(unseal(data))
+
+    @staticmethod
+    def _load(saved: Saved) -> Learner:
+        learner = Learner(None)
+        core = learner._core = Core.load(saved.part("core"))
+        learner._position = core.position(0)
+        learner._actions = Vocabulary.load(saved.part("actions"), "action", core.alphabets.actions)
+        learner._responses = Vocabulary.load(saved.part("responses"), "response", core.alphabets.responses)
+        require(learner._responses.is_open == core.alphabets.is_open, "list of responses")
+        learner._usable = saved.integers("usable", -1, 0, core.alphabets.actions - 1)
+        return learner
+
+    def __reduce__(self) -> tuple[object, tuple[bytes]]:
+        """Lets `copy.deepcopy` work."""
+        return Learner.from_bytes, (self.to_bytes(),)
+
+    def __repr__(self) -> str:
+        return f"<histree.Learner: {self.steps:,} steps, {self.bits_per_step:.3f} bits a step>"
+
+
+@final
+class History:
+    """A position of its own in a learner's model. Its methods are the learner's."""
+
+    def __init__(self, learner: Learner, position: Position) -> None:
+        self._learner = learner
+        self._position = position
+
+    def act(self, allowed: object = None) -> Any:
+        return self._learner._act(self._position, allowed)
+
+    def observe(self, action: object, response: object) -> float:
+        return self._learner._observe(self._position, action, response)
+
+    def start(self, first_response: object = NOTHING) -> None:
+        self._learner._start(self._position, first_response)
+
+    def skip(self) -> None:
+        self._learner._core.observe(self._position, GAP, NO_RESPONSE)
+
+
+@final
+class _Tentative:
+    """Takes back the labels that a block added, if it fails."""
+
+    def __init__(self, learner: Learner) -> None:
+        self._sizes = [(vocabulary, vocabulary.size()) for vocabulary in (learner._actions, learner._responses)]
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: object, traceback: object) -> None:
+        if kind is not None:
+            for vocabulary, size in self._sizes:
+                vocabulary.shrink(size)

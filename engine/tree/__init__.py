@@ -1,0 +1,1 @@
+"""The default learner's context tree: weighting, growth, and the MDL tree."""

@@ -1,0 +1,157 @@
+"""Where the tree grows, with no threshold, and what it drops at the memory bound."""
+
+from __future__ import annotations
+
+import math
+from typing import Final, final
+
+from librt.vecs import append, vec
+from mypy_extensions import i64
+
+from histree.engine.code_length import log2
+from histree.engine.events import GAP, START, action_of, response_of
+from histree.engine.position import Position
+from histree.engine.rows import Rows
+from histree.engine.saving import Fields, Saved, packed
+from histree.engine.trail import Trail
+from histree.engine.tree.weighting import PROVEN, WeightedTree
+from histree.engine.tune import T
+from histree.engine.vectors import floats, integers
+
+_MOST_REPLAYED: Final = 4096  # events for one extension, which bounds the time of a step
+_NODE_BYTES: Final = 24  # beside the store's
+
+
+@final
+class Growth:
+    """The square-root rule.
+
+    On each path, the first node whose split is not proven is the MDL context. A leaf at or below it is extended once
+    it has spent the square root of the bits that the context has spent. So the search looks ever deeper, as a world
+    like parity needs, while the nodes that explain nothing grow only as the square root of the data.
+    A leaf with a single response has nothing to explain. New nodes are filled from the trail.
+    """
+
+    def __init__(self, tree: WeightedTree, trail: Trail, budget: i64) -> None:
+        self._tree = tree
+        self._trail = trail
+        self._budget = budget
+        self._spent = floats(1)  # bits, for each node
+        self._latest = integers(1, -1)  # for each leaf, the time of its latest event
+        self._earlier = vec[i64]()  # beside each event of the trail, the time of its leaf's previous one
+
+    def charge(self, position: Position, bits: float) -> None:
+        """Account for the event that the tree has just observed."""
+        tree = self._tree
+        if tree.store.nodes() > len(self._spent):
+            self._cover_new_nodes()
+        anchor: i64 = -1
+        for level in range(tree.length):
+            node = tree.path[level]
+            self._spent[node] += bits
+            if anchor < 0 and tree.odds[node] > PROVEN:
+                anchor = node
+        level = tree.length - 1
+        leaf = tree.path[level]
+        if tree.store.children.size(leaf) == 0:
+            self._chain(leaf, self._trail.now - 1)
+            while self._is_due(leaf, level, anchor):
+                self._extend(leaf, level)
+                leaf = tree.store.child(leaf, tree.key_below(position, level))
+                level += 1
+                if leaf < 0:
+                    break
+                tree.path[level] = leaf
+        if tree.store.bytes_used() + _NODE_BYTES * tree.store.nodes() > self._budget:
+            self._prune()
+
+    def _is_due(self, leaf: i64, level: i64, anchor: i64) -> bool:
+        store = self._tree.store
+        spent = self._spent[leaf]
+        if spent * spent < T.grow * self._spent[anchor] or level + 1 == self._tree.levels:
+            return False
+        return store.counts.size(leaf) > 1 and store.keys[leaf] != START and store.keys[leaf] != GAP
+
+    def _cover_new_nodes(self) -> None:
+        while len(self._spent) < self._tree.store.nodes():
+            self._spent = append(self._spent, 0.0)
+            self._latest = append(self._latest, -1)
+
+    def _chain(self, leaf: i64, time: i64) -> None:
+        slot = self._trail.slot(time)
+        while len(self._earlier) <= slot:
+            self._earlier = append(self._earlier, -1)
+        self._earlier[slot] = self._latest[leaf]
+        self._latest[leaf] = time
+
+    def _times_of(self, leaf: i64) -> vec[i64]:
+        """Latest first."""
+        times = vec[i64]()
+        time = self._latest[leaf]
+        while time >= self._trail.oldest() and len(times) < _MOST_REPLAYED:
+            if self._trail.slot(time) >= len(self._earlier) or action_of(self._trail.event(time)) >= GAP:
+                break  # only in a saved model that was tampered with
+            times = append(times, time)
+            time = self._earlier[self._trail.slot(time)]
+        return times
+
+    def _extend(self, leaf: i64, level: i64) -> None:
+        """Give a leaf children, and replay its events to them and to a blank copy of itself, for fair odds."""
+        tree = self._tree
+        store = tree.store
+        times = self._times_of(leaf)
+        blank = Rows()
+        blank.add_row()
+        gain = 0.0
+        for index in range(len(times)):
+            time = times[len(times) - 1 - index]
+            response = response_of(self._trail.event(time))
+            prior = tree.alphabets.prior(response)
+            own = tree.estimate(level, float(blank.add(0, response, 1)), float(index), prior, prior)
+            key = self._trail.word_before(time, level * tree.stride)
+            child = tree.child_or_new(leaf, key)
+            total = store.totals[child]
+            deeper = tree.estimate(level + 1, float(store.record(child, response)), total, prior, own)
+            self._cover_new_nodes()
+            if key != GAP:
+                gain += log2(deeper / own)
+                self._spent[child] -= log2(deeper)
+                self._chain(child, time)
+        self._latest[leaf] = -1
+        self._credit(level, math.pow(2.0, max(-100.0, min(gain, 100.0))))
+
+    def _credit(self, level: i64, factor: float) -> None:
+        """What lies below the path's node at this level became `factor` times as likely: tell the nodes above."""
+        tree = self._tree
+        while level >= 0:
+            odds = tree.odds[tree.path[level]]
+            tree.set_odds(tree.path[level], odds / factor)
+            factor = (odds + factor) / (odds + 1.0)
+            level -= 1
+
+    def _prune(self) -> None:
+        """Free half of the budget. A node's use is its visits, and far less if no proven split leads to it."""
+        tree = self._tree
+        store = tree.store
+        usefulness = floats(store.nodes(), 1e18)
+        for node in range(1, store.nodes()):
+            parent = store.parents[node]
+            proven = parent == 0 or tree.odds[parent] <= PROVEN
+            usefulness[node] = min(usefulness[parent], store.totals[node] * (64.0 if proven else 1.0))
+        kept = store.most_useful(usefulness, self._budget // 2, _NODE_BYTES)
+        tree.keep_only(kept)
+        spent = floats(len(kept))
+        for node in range(len(kept)):
+            if tree.store.children.size(node) > 0 or store.children.size(kept[node]) == 0:
+                spent[node] = self._spent[kept[node]]  # the others must earn their children again
+        self._spent = spent
+        self._latest = vec[i64]([self._latest[node] for node in kept])
+
+    def dump(self) -> Fields:
+        return {"spent": packed(self._spent), "latest": packed(self._latest), "earlier": packed(self._earlier)}
+
+    def restore(self, saved: Saved) -> None:
+        nodes = self._tree.store.nodes()
+        self._spent = saved.floats("spent", nodes, -1.0)
+        self._earlier = saved.integers("earlier", -1, -1, self._trail.now - 1)
+        self._latest = saved.integers("latest", nodes, -1, self._trail.now - 1)

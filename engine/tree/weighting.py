@@ -1,0 +1,184 @@
+"""Context-tree weighting over words, with Dirichlet estimates whose strengths are learned for each level."""
+
+from __future__ import annotations
+
+from typing import Final, final
+
+from librt.vecs import append, vec
+from mypy_extensions import i64
+
+from histree.engine.alphabets import Alphabets
+from histree.engine.events import GAP, NO_RESPONSE, START
+from histree.engine.position import Position
+from histree.engine.saving import Fields, Saved, packed, require
+from histree.engine.store import ROOT, TreeStore
+from histree.engine.strengths import Strengths
+from histree.engine.tune import T
+from histree.engine.vectors import floats, integers
+
+PROVEN: Final = 1.0 / 32.0  # by Ville's inequality, a useless split ever reaches these odds one time in 32
+_TINY: Final = 1e-200  # keeps a probability above zero at the end of the longest path
+
+
+@final
+class WeightedTree:
+    """A path is the action, then the last response, the last action, and so on. Level 0 is the action's node.
+
+    With a stride of 2 the path skips past actions. Each node has the odds that its own estimate is better than its
+    children's mixture. The odds follow every event, and the MDL tree is read from them.
+    """
+
+    def __init__(self, alphabets: Alphabets, depth: i64, stride: i64) -> None:
+        self.alphabets = alphabets
+        self.depth = depth
+        self.stride = stride
+        self.levels = 1 + 2 * depth // stride
+        self.store = TreeStore()
+        self.odds = floats(1, 1.0)
+        self.to_prior = Strengths(self.levels, T.alpha)
+        self.to_parent = Strengths(self.levels, T.beta)
+        self.path = integers(self.levels)  # of the latest descent
+        self.length: i64 = 0
+        self._own = floats(self.levels)
+        self._mixed = floats(self.levels)
+
+    def key_below(self, position: Position, level: i64) -> i64:
+        """The word that chooses among the children of a node at this level."""
+        return position.word(level * self.stride)
+
+    def child_or_new(self, node: i64, key: i64) -> i64:
+        child = self.store.child(node, key)
+        if child < 0:
+            child = self.store.add_child(node, key)
+            self.odds = append(self.odds, T.odds)
+        return child
+
+    def estimate(self, level: i64, count: float, total: float, prior: float, parent: float) -> float:
+        to_prior = self.to_prior.values[level]
+        to_parent = self.to_parent.values[level]
+        return (count + to_prior * prior + to_parent * parent) / (total + to_prior + to_parent)
+
+    def observe(self, position: Position, action: i64, response: i64) -> float:
+        """Count an event along its path, and return the probability that it had."""
+        store = self.store
+        prior = self.alphabets.prior(response)
+        own = prior
+        node = self.child_or_new(ROOT, action)
+        level: i64 = 0
+        while True:
+            total = store.totals[node]
+            own = self.estimate(level, float(store.record(node, response)), total, prior, own)
+            self.path[level] = node
+            self._own[level] = own
+            if store.children.size(node) == 0:
+                break
+            key = self.key_below(position, level)
+            node = self.child_or_new(node, key)
+            if key == GAP:
+                store.record(node, response)  # counted, but it predicts nothing: the past is unknown
+                break
+            level += 1
+        self.length = level + 1
+        return self._weigh(own)
+
+    def _weigh(self, mixed: float) -> float:
+        level = self.length - 1
+        self._mixed[level] = mixed
+        while level > 0:
+            level -= 1
+            node = self.path[level]
+            odds = self.odds[node]
+            stop = odds * self._own[level]
+            self.set_odds(node, stop / mixed)
+            mixed = (stop + mixed) / (odds + 1.0)
+            self._mixed[level] = mixed
+        return mixed
+
+    def set_odds(self, node: i64, odds: float) -> None:
+        self.odds[node] = max(1.0 / T.clamp, min(odds, T.clamp))
+
+    def tune(self, response: i64) -> None:
+        """Move each level's strengths toward what would have predicted the latest event best."""
+        prior = self.alphabets.prior(response)
+        parent = prior
+        reach = 1.0
+        for level in range(self.length):
+            node = self.path[level]
+            own = self._own[level]
+            blame = reach if level == self.length - 1 else reach * self.odds[node] / (self.odds[node] + 1.0)
+            reach -= blame
+            to_prior = self.to_prior.values[level]
+            to_parent = self.to_parent.values[level]
+            scale = blame / (self.store.totals[node] - 1.0 + to_prior + to_parent)
+            self.to_prior.climb(level, scale * to_prior * (prior / own - 1.0))
+            self.to_parent.climb(level, scale * to_parent * (parent / own - 1.0))
+            parent = own
+
+    def descend(self, position: Position, action: i64) -> None:
+        """Find a history's path and change nothing. A context that is not stored ends it, as -1."""
+        node = self.store.child(ROOT, action)
+        level: i64 = 0
+        self.path[0] = node
+        while node >= 0 and self.store.children.size(node) > 0:
+            key = self.key_below(position, level)
+            if key == GAP:
+                break
+            node = self.store.child(node, key)
+            level += 1
+            self.path[level] = node
+        self.length = level + 1
+
+    def probability(self, response: i64) -> float:
+        """Of a response at the end of the latest descent."""
+        prior = self.alphabets.prior(response)
+        own = prior
+        mixed = 0.0
+        reach = 1.0
+        for level in range(self.length):
+            node = self.path[level]
+            if node < 0:
+                own = self.estimate(level, 0.0, 0.0, prior, own)
+            else:
+                own = self.estimate(level, float(self.store.count(node, response)), self.store.totals[node], prior, own)
+            if level < self.length - 1:
+                reach /= self.odds[node] + 1.0
+                mixed += reach * self.odds[node] * own
+        return mixed + reach * own
+
+    def keep_only(self, kept: vec[i64]) -> None:
+        store = self.store = self.store.only(kept)
+        odds = floats(len(kept), T.odds)
+        for node in range(store.nodes()):
+            if store.children.size(node) > 0:
+                odds[node] = self.odds[kept[node]]
+        self.odds = odds
+
+    def copy(self, alphabets: Alphabets) -> WeightedTree:
+        tree = WeightedTree(alphabets, self.depth, self.stride)
+        tree.restore(Saved(self.dump()))
+        return tree
+
+    def dump(self) -> Fields:
+        return {
+            "store": self.store.dump(),
+            "odds": packed(self.odds),
+            "to_prior": self.to_prior.dump(),
+            "to_parent": self.to_parent.dump(),
+        }
+
+    def restore(self, saved: Saved) -> None:
+        store = self.store = TreeStore.load(saved.part("store"), self.alphabets.responses)
+        self.odds = saved.floats("odds", store.nodes(), 1.0 / T.clamp, T.clamp)
+        self.to_prior.restore(saved.part("to_prior"))
+        self.to_parent.restore(saved.part("to_parent"))
+        levels = integers(store.nodes(), -1)
+        for node in range(1, store.nodes()):
+            level = levels[node] = levels[store.parents[node]] + 1
+            require(level < self.levels and self._is_key(level, store.keys[node]), "tree")
+
+    def _is_key(self, level: i64, key: i64) -> bool:
+        if level > 0 and (key == START or key == GAP):
+            return True
+        if level == 0 or (self.stride == 1 and level % 2 == 0):
+            return key < self.alphabets.actions
+        return key < self.alphabets.responses or key == NO_RESPONSE
