@@ -1,23 +1,32 @@
-"""Explore a black box, and get a small model that a person can read."""
+"""Explore a black box, and get a small model that a person can read.
+
+`explore` experiments on an environment, `fit` learns from a log, and `Learner` is for a loop of your own.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from histree.adapters.environment import Environment, Step
+from histree.engine.codes import Code, Word
 from histree.engine.errors import EnvironmentFailure, HistreeError, InputError, ModelFileError
 from histree.engine.labels import ANY, NOTHING, RESET, UNSEEN
+from histree.engine.learner import Learner
+from histree.engine.model import Model
+from histree.engine.summary import Context, StateMachine, Transition
+from histree.engine.words import Engine
+from histree.report.formats import render, teach_to_display
 
 __version__ = "0.1.0"
 
+teach_to_display(Model)
+
 # These load on first use, so that a host which only embeds the learner imports no file reader or driver.
 _LAZY = {
-    "Code": ("histree.engine.codes", "Code"),
-    "Word": ("histree.engine.codes", "Word"),
-    "Engine": ("histree.engine.words", "Engine"),
-    "Learner": ("histree.engine.learner", "Learner"),
-    "Model": ("histree.engine.model", "Model"),
+    "Conversation": ("histree.protocol.conversation", "Conversation"),
+    "Session": ("histree.protocol.session", "Session"),
     "compare": ("histree.comparing", "compare"),
     "explore": ("histree.exploring", "explore"),
+    "explore_stream": ("histree.adapters.trio_driver", "explore_stream"),
     "fit": ("histree.fitting", "fit"),
     "load": ("histree.adapters.model_file", "load"),
     "save": ("histree.adapters.model_file", "save"),
@@ -26,20 +35,18 @@ _LAZY = {
     "world": ("histree.adapters.worlds.resolve", "open_world"),
 }
 
-__all__ = [
-    "ANY",
-    "NOTHING",
-    "RESET",
-    "UNSEEN",
-    "Environment",
-    "EnvironmentFailure",
-    "HistreeError",
-    "InputError",
-    "ModelFileError",
-    "Step",
-]
-
-if not TYPE_CHECKING:
+if TYPE_CHECKING:
+    from histree.adapters.model_file import load, save
+    from histree.adapters.serving import serve
+    from histree.adapters.trio_driver import explore_stream
+    from histree.adapters.worlds.resolve import open_world as world
+    from histree.comparing import compare
+    from histree.exploring import explore
+    from histree.fitting import fit
+    from histree.protocol.conversation import Conversation
+    from histree.protocol.session import Session
+    from histree.scoring import score
+else:
 
     def __getattr__(name: str) -> Any:
         if name not in _LAZY:
@@ -50,3 +57,37 @@ if not TYPE_CHECKING:
 
     def __dir__() -> list[str]:
         return sorted({*globals(), *_LAZY})
+
+
+__all__ = [
+    "ANY",
+    "NOTHING",
+    "RESET",
+    "UNSEEN",
+    "Code",
+    "Context",
+    "Conversation",
+    "Engine",
+    "Environment",
+    "EnvironmentFailure",
+    "HistreeError",
+    "InputError",
+    "Learner",
+    "Model",
+    "ModelFileError",
+    "Session",
+    "StateMachine",
+    "Step",
+    "Transition",
+    "Word",
+    "compare",
+    "explore",
+    "explore_stream",
+    "fit",
+    "load",
+    "render",
+    "save",
+    "score",
+    "serve",
+    "world",
+]

@@ -1,27 +1,28 @@
-"""One way in to every report."""
+"""One way in to every report. `import histree` loads this, so each format is imported when it is asked for."""
 
 from __future__ import annotations
 
-import json
-from typing import TYPE_CHECKING
+from typing import Any
 
 from histree.engine.errors import InputError
 from histree.engine.labels import quoted
-
-if TYPE_CHECKING:
-    from histree.engine.model import Model
+from histree.engine.model import Model
 
 FORMATS = ("text", "json", "dot", "html")
 
 
 def render(model: Model, format: str = "text", *, title: str = "") -> str:
     """The whole model as "text", "json", "dot" or "html". `title` heads the page."""
+    if not isinstance(model, Model):
+        raise InputError(f"Only a Model can be rendered, not a {type(model).__name__}. A learner has .model().")
     match format:
         case "text":
             from histree.report.text import text_report
 
             return text_report(model, height=None)
         case "json":
+            import json
+
             from histree.report.data import data_report
 
             return json.dumps(data_report(model))
@@ -34,3 +35,21 @@ def render(model: Model, format: str = "text", *, title: str = "") -> str:
 
             return page_report(model, title)
     raise InputError(f"There is no format {quoted(format)}. Choose from {', '.join(FORMATS)}.")
+
+
+def teach_to_display(model_class: Any) -> None:
+    """Make `print(model)` and notebooks show the reports, of which the engine below them knows nothing."""
+
+    def screenful(model: Model) -> str:
+        from histree.report.text import text_report
+
+        return text_report(model)
+
+    def in_notebook(model: Model) -> str:
+        from histree.report.page import notebook_report
+
+        return notebook_report(model)
+
+    model_class.__str__ = screenful
+    model_class._repr_html_ = in_notebook
+    model_class._repr_pretty_ = lambda model, printer, _cycle: printer.text(screenful(model))
