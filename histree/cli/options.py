@@ -39,7 +39,7 @@ _LEARNER_OPTIONS = {
     ),
     "memory": click.option("--memory", type=ByteSize(), help="Bound on the learner's memory.  [default: 256MB]"),
     "threshold": click.option(
-        "--threshold", type=int, metavar="N", help="The paper preset's growth threshold.  [default: 3]"
+        "--threshold", type=float, metavar="T", help="The paper preset's growth threshold.  [default: 3]"
     ),
 }
 

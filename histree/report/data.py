@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from histree.engine.model import Model
 from histree.engine.summary import Context, StateMachine
 from histree.report.labels import label_json
 from histree.report.numbers import interval
 from histree.report.trend import trend
-
-if TYPE_CHECKING:
-    from histree.engine.model import Model
 
 
 def data_report(model: Model) -> dict[str, Any]:

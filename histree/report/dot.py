@@ -10,17 +10,15 @@ import html
 import re
 from collections import Counter
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from histree.engine.labels import Label
+from histree.engine.model import Model
 from histree.engine.summary import StateMachine, Transition
 from histree.report.labels import label_names, label_text
 from histree.report.numbers import percent, whole_bits
 from histree.report.states import gather_states, state_name
 from histree.report.view import View
-
-if TYPE_CHECKING:
-    from histree.engine.model import Model
 
 LONGEST_LABEL = 500  # Graphviz refuses a string of over 16 kB
 TREE_LABEL = 60

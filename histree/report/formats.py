@@ -6,15 +6,16 @@ from typing import Any
 
 from histree.engine.errors import InputError
 from histree.engine.labels import quoted
+from histree.engine.learner import Learner
 from histree.engine.model import Model
 
 FORMATS = ("text", "json", "dot", "html")
 
 
-def render(model: Model, format: str = "text", *, title: str = "") -> str:
+def render(model: Model | Learner, format: str = "text", *, title: str = "") -> str:
     """The whole model as "text", "json", "dot" or "html". `title` heads the page."""
-    if not isinstance(model, Model):
-        raise InputError(f"Only a Model can be rendered, not a {type(model).__name__}. A learner has .model().")
+    if isinstance(model, Learner):
+        model = model.model()
     match format:
         case "text":
             from histree.report.text import text_report

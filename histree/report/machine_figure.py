@@ -162,7 +162,7 @@ def _arc(source: complex, target: complex, two_way: bool, others: list[complex])
 def _caption(view: View, moves: list[Transition]) -> str:
     """Actions with their responses where that is short, and else the actions alone."""
     events = list(dict.fromkeys(view.event((move.action, move.response)) for move in moves))
-    actions = list(dict.fromkeys(view.names[move.action] for move in moves)) if len(view.model.actions) > 1 else events
+    actions = list(dict.fromkeys(view.names[move.action] for move in moves)) if len(view.actions) > 1 else events
     for words in (events, actions):
         if len(text := ", ".join(words)) <= LONGEST_CAPTION:
             return text

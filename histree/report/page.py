@@ -12,18 +12,16 @@ from collections.abc import Iterable
 from html import escape
 from importlib.resources import files
 from string import Template
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from histree.engine.labels import NOTHING, Label
+from histree.engine.model import Model
 from histree.engine.summary import Context
 from histree.report.curve_figure import curve_figure
 from histree.report.labels import printable
 from histree.report.numbers import counted, interval, percent
 from histree.report.states import State
 from histree.report.view import View
-
-if TYPE_CHECKING:
-    from histree.engine.model import Model
 
 LEAST_KNOWN = 7
 NOTEBOOK_CONTEXTS = 2_000  # a notebook stores its outputs, so they must stay small
@@ -122,7 +120,7 @@ def _context_row(view: View, context: Context, parent: int | None) -> list[Any]:
 
 def _state_row(view: View, state: State) -> list[Any]:
     answers = []
-    for action in view.model.actions:
+    for action in view.actions:
         moves = state.answers.get(action, [])
         outcomes = _outcomes(view, [(move.response, move.count, move.probability) for move in moves])
         answers.append([view.names[action], [[*row, move.target] for row, move in zip(outcomes, moves, strict=True)]])

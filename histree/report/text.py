@@ -5,22 +5,19 @@ from __future__ import annotations
 import textwrap
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 from histree.engine.labels import ANY, Label
+from histree.engine.model import Model
 from histree.engine.summary import Context, Transition
 from histree.report.numbers import counted, percent, whole_bits
 from histree.report.states import RARE, State, busiest, state_name
 from histree.report.table import Column, Row, natural_widths, table, total_width
 from histree.report.view import View
 
-if TYPE_CHECKING:
-    from histree.engine.model import Model
-
 Form = Callable[[Sequence[State]], tuple[list[Column], list[Row]]]
 
 WIDTH, HEIGHT = 100, 40  # the screen, where there is no terminal to ask
-SCREEN_CONTEXTS = 20
+SCREEN_CONTEXTS = 24
 SCREEN_OUTCOMES = 4
 LINES_BESIDE_MACHINE = 7  # what the contexts keep of a screen that also has a machine
 
@@ -64,9 +61,10 @@ class _Screen:
     def _contexts(self, room: int | None) -> list[str]:
         view = self.view
         used = [context for context in view.contexts if context.counts]
-        paired = len(view.model.actions) > 1 and any(a is not ANY for context in used for a, _ in context.past)
-        legend = "The longest match applies" + ("; a/r is an action and its response." if paired else ".")
-        title = self._prose(f"{counted(len(view.contexts), 'context')}, most bits saved first. {legend}")
+        paired = len(view.actions) > 1 and any(a is not ANY for context in used for a, _ in context.past)
+        size = counted(len(view.contexts), "context") + (f", {len(used):,} in use" * (len(used) < len(view.contexts)))
+        legend = "; a/r is action/response" if paired else ""
+        title = self._prose(f"{size}, most bits saved first. The longest match applies{legend}.")
         columns = [
             Column("after (oldest first)"),
             *([Column("do")] if view.has_actions else []),
@@ -77,7 +75,7 @@ class _Screen:
         def draw(count: int) -> list[str]:
             rows = [self._context_row(context) for context in used[:count]]
             lines = table(columns, rows, self.width)
-            return [*title, *lines, *self._more(len(view.contexts) - count if count < len(used) else 0, "context")]
+            return [*title, *lines, *self._more(len(used) - count, "context")]
 
         return _most_that_fit(draw, len(used) if room is None else min(len(used), SCREEN_CONTEXTS), room)
 
@@ -129,7 +127,7 @@ class _Screen:
     def _grid(self, states: Sequence[State]) -> tuple[list[Column], list[Row]]:
         """A row for each state and a column for each action: the densest form, where it fits."""
         view = self.view
-        actions = view.model.actions
+        actions = view.actions
         titles = [view.names[action] if view.has_actions else "expect -> next state" for action in actions]
         columns = [Column("in"), *(Column(title, joint=", ") for title in titles), Column("visits", numeric=True)]
         rows: list[Row] = []
@@ -143,7 +141,7 @@ class _Screen:
         rows: list[Row] = []
         for state in states:
             alike: dict[object, list[list[Transition]]] = {}
-            for action in self.view.model.actions:
+            for action in self.view.actions:
                 moves = self._answers(state, action)
                 if any(loops or move.target != state.number for move in moves):
                     certain = moves[0].probability == 1 and self.height is not None

@@ -5,17 +5,14 @@ from __future__ import annotations
 import heapq
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from histree.engine.labels import ANY, NOTHING, RESET
+from histree.engine.model import Model
 from histree.engine.summary import Context, Event
 from histree.report.labels import label_names
 from histree.report.numbers import counted, whole_bits
 from histree.report.states import gather_states, state_name
 from histree.report.trend import trend
-
-if TYPE_CHECKING:
-    from histree.engine.model import Model
 
 VERDICTS = {
     "improving": "Still improving",
@@ -38,6 +35,7 @@ class Gap:
 class View:
     def __init__(self, model: Model, longest_label: int | None = None) -> None:
         self.model = model
+        self.actions = model.actions
         self.contexts = model.contexts()
         self.forks = {id(self.contexts[c.parent]) for c in self.contexts if c.parent is not None}
         self.machine = model.machine()
@@ -51,7 +49,7 @@ class View:
         action, response = event
         if action is RESET and response is NOTHING:
             return self.names[RESET]
-        if action is ANY or (action is not RESET and len(self.model.actions) == 1):
+        if action is ANY or (action is not RESET and len(self.actions) == 1):
             return self.names[response]
         return f"{self.names[action]}/{self.names[response]}"
 
@@ -90,7 +88,7 @@ class View:
     def least_known(self, most: int) -> list[Gap]:
         """The machine's least tried transitions, or else the contexts where one more try would tell most."""
         if self.machine:
-            actions = self.model.actions
+            actions = self.actions
             tries = (
                 (sum(answer.count for answer in state.answers.get(action, ())), state.number, index)
                 for state in self.states
