@@ -79,7 +79,7 @@ class GymWorld:
     def close(self) -> None:
         self._env.close()
 
-    def truth(self) -> Table | None:
+    def known_table(self) -> Table | None:
         """The table that Gymnasium's own grid worlds publish, unless something may have changed their behaviour."""
         env: Any = self._env
         while type(env) in (TimeLimit, OrderEnforcing, PassiveEnvChecker):
@@ -87,8 +87,10 @@ class GymWorld:
         if type(env) not in (FrozenLakeEnv, CliffWalkingEnv, TaxiEnv) or getattr(env, "fickle_passenger", False):
             return None
 
+        mask: Any = getattr(env, "action_mask", None)
+
         def law(state: int, action: int) -> Iterator[tuple[float, int, Label, bool]]:
-            if not hasattr(env, "action_mask") or env.action_mask(state)[action]:
+            if mask is None or mask(state)[action]:
                 for probability, after, reward, done in env.P[state][action]:
                     yield float(probability), int(after), self._response(int(after), reward), bool(done)
 

@@ -100,12 +100,14 @@ class _Problem:
 
     def _declare(self, kind: str, words: list[str]) -> None:
         if len(words) == 1 and isinstance(count := label_of(words[0]), int):
-            words = [str(number) for number in range(min(count, MAX_NAMES + 1))]
+            if count > MAX_NAMES:
+                raise self._fault(f"{MAX_NAMES:,} {kind} is the limit.")
+            words = [str(number) for number in range(count)]
         if kind in self.names or not words or len(set(words)) < len(words):
             raise self._fault(f"`{kind}:` must come once, with a count or with names that all differ.")
         self.names[kind] = {name: number for number, name in enumerate(words)}
-        if max(len(words), len(self.names.get("states", ())) * len(self.names.get("actions", ()))) > MAX_NAMES:
-            raise self._fault(f"{MAX_NAMES:,} {kind}, or pairs of a state and an action, is the limit.")
+        if len(self.names.get("states", ())) * len(self.names.get("actions", ())) > MAX_NAMES:
+            raise self._fault(f"{MAX_NAMES:,} pairs of a state and an action is the limit.")
 
     def _start(self, keyword: str, words: list[str]) -> _Row:
         states = self._names("states")

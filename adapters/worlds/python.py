@@ -11,8 +11,10 @@ from typing import Any, cast
 from histree.adapters.environment import Environment
 from histree.adapters.worlds.importing import import_from
 from histree.adapters.worlds.resolve import WorldOptions
+from histree.adapters.worlds.simulated import ModelWorld
 from histree.engine.errors import EnvironmentFailure, InputError
 from histree.engine.labels import quoted
+from histree.engine.model import Model
 
 ALPHABETS = "actions", "input_alphabet", "alphabet", "input_al", "inputs"  # the names that AALpy's users give it
 
@@ -27,6 +29,8 @@ def open_python(spec: str, options: WorldOptions) -> Environment:
 
 def adapt(found: Any, name: str, options: WorldOptions, module: object = None) -> Environment:
     """An environment as it is, or wrapped if it has another library's interface."""
+    if isinstance(found, Model):
+        return ModelWorld(found)
     if not callable(getattr(found, "step", None)):
         raise InputError(f"{name} is no environment: it needs `actions` and a method `step(action)`.")
     if "gymnasium" in sys.modules and isinstance(found, sys.modules["gymnasium"].Env):

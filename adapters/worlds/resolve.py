@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def open_world(
-    spec: str | os.PathLike[str],
+    spec: str | os.PathLike[str] | object,
     *,
     bins: int | Sequence[int] | None = None,
     mapping: Callable[[Any], Any] | str | None = None,
@@ -26,6 +26,7 @@ def open_world(
 ) -> Environment:
     """Open a built-in world, `FILE.dot`, `FILE.pomdp`, a saved model, `gym:ID` or `py:MODULE:NAME`.
 
+    In place of a name, `spec` may be a `Model`, a Gymnasium environment or an AALpy system under learning.
     `bins` cuts each continuous Gymnasium reading into that many ranges, and `mapping`, a function or its
     `MODULE:NAME`, turns an observation into a label. `reward` makes each response a pair with the reward.
     `actions` is the alphabet of an AALpy system under learning.
@@ -42,7 +43,11 @@ class WorldOptions:
     reward: bool = False
     actions: Sequence[Any] | None = None
 
-    def open(self, spec: str | os.PathLike[str]) -> Environment:
+    def open(self, spec: str | os.PathLike[str] | object) -> Environment:
+        if not isinstance(spec, str | os.PathLike):
+            from histree.adapters.worlds.python import adapt
+
+            return adapt(spec, type(spec).__name__, self)
         spec = os.fspath(spec)
         if spec.startswith("py:"):
             from histree.adapters.worlds.python import open_python

@@ -35,6 +35,6 @@ class ModelWorld:
         return None if first is NOTHING else Step(first)
 
     def step(self, action: Label) -> Label:
-        response = self._cursor.sample(action, self._random.random())
+        response: Label = self._cursor.sample(action, self._random.random())
         self._cursor.advance(action, response)
         return response

@@ -94,7 +94,7 @@ class TableWorld:
         self._start = self._draw(table.starts)
         self.reset(0)
 
-    def truth(self) -> Table:
+    def known_table(self) -> Table:
         return self._table
 
     def reset(self, seed: int | None = None) -> Any:

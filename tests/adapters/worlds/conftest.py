@@ -31,7 +31,7 @@ def law():
     """The chance of each run of responses to some actions, from the start of a world."""
 
     def chances(world, *actions):
-        table = world.truth()
+        table = world.known_table()
         runs = [(start.probability, start.state, ()) for start in table.starts]
         for action in actions:
             number = table.actions.index(action)

@@ -125,5 +125,5 @@ def test_published_models_behave_as_in_aalpy(shared_data, name, kind):
 
 @pytest.mark.parametrize(("name", "states", "actions"), [("jsse", 9, 8), ("mosquitto", 18, 9), ("openssl", 7, 7)])
 def test_published_models_are_complete(shared_data, name, states, actions):
-    rows = histree.world(shared_data / "dot" / f"{name}.dot").truth().rows
+    rows = histree.world(shared_data / "dot" / f"{name}.dot").known_table().rows
     assert [[len(cell) for cell in row] for row in rows] == [[1] * actions] * states

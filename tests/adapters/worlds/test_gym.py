@@ -37,15 +37,15 @@ def test_a_run_is_gymnasiums_own(name):
 @pytest.mark.parametrize("name", ["FrozenLake-v1", "Taxi", "CliffWalking-v1"])
 def test_the_published_table_allows_all_that_happens(name):
     world = histree.world(f"gym:{name}")
-    table, state = world.truth(), None
+    table, state = world.known_table(), None
     for action, reply in play(world):
         ways = table.starts if action is None else table.rows[state][action]
         (state,) = {way.state for way in ways if way.response == reply.response}
 
 
 def test_a_world_that_departs_from_its_table_has_no_truth():
-    assert histree.world("gym:Taxi,fickle_passenger=True").truth() is None
-    assert histree.world("gym:Blackjack-v1").truth() is None
+    assert histree.world("gym:Taxi,fickle_passenger=True").known_table() is None
+    assert histree.world("gym:Blackjack-v1").known_table() is None
 
 
 def test_arguments_reach_the_environment():

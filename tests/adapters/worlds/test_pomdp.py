@@ -92,7 +92,7 @@ def test_every_published_problem_reads(shared_data, reward):
     paths = [path for path in (shared_data / "pomdp").iterdir() if path.suffix.lower() == ".pomdp"]
     assert paths
     for path in paths:
-        rows = histree.world(path, reward=reward).truth().rows
+        rows = histree.world(path, reward=reward).known_table().rows
         assert all(sum(way.probability for way in cell) == pytest.approx(1) for row in rows for cell in row)
 
 

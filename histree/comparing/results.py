@@ -1,0 +1,152 @@
+"""What a sweep found, with its statistics, as data, text and CSV."""
+
+from __future__ import annotations
+
+import csv
+import io
+import math
+import statistics
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from histree.comparing.truth import Probes
+from histree.report.labels import printable
+
+
+class Interval(NamedTuple):
+    """A mean over seeds, and its 95% confidence interval. One seed gives no interval."""
+
+    mean: float
+    low: float | None
+    high: float | None
+
+
+def interval(values: list[float]) -> Interval:
+    mean = statistics.fmean(values)
+    if len(values) < 2:
+        return Interval(mean, None, None)
+    margin = _student(len(values) - 1) * statistics.stdev(values) / math.sqrt(len(values))
+    return Interval(mean, max(mean - margin, 0.0), mean + margin)
+
+
+def _student(freedom: int) -> float:
+    """The 97.5% point of Student's t: a table, then its series in 1 / freedom, both good to three decimals."""
+    if freedom <= 4:
+        return (12.706, 4.303, 3.182, 2.776)[freedom - 1]
+    return sum(term / freedom**power for power, term in enumerate((1.95996, 2.37227, 2.8225, 2.55585, 1.58953)))
+
+
+@dataclass(frozen=True)
+class Series:
+    """The learning curves of one policy in one world: for each seed, the score in bits after each of `steps`."""
+
+    world: str
+    policy: str
+    measure: str
+    steps: list[int]
+    scores: dict[int, list[float]]
+
+    def curve(self) -> list[Interval]:
+        return [interval(list(column)) for column in zip(*self.scores.values(), strict=True)]
+
+    def steps_to(self, target: float) -> list[float]:
+        """For each seed, when its score first fell to the target, between two checkpoints. Infinite if it never did."""
+        return [crossing(self.steps, scores, target) for scores in self.scores.values()]
+
+
+def crossing(steps: list[int], scores: list[float], target: float) -> float:
+    for n, score in enumerate(scores):
+        if score <= target:
+            early = (target - score) / (scores[n - 1] - score) * (steps[n] - steps[n - 1]) if n else 0
+            return steps[n] - early
+    return math.inf
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison:
+    series: list[Series]
+    target: float
+    reused: int = field(default=0, compare=False)  # runs that an earlier sweep had done
+
+    def summary(self) -> list[dict[str, Any]]:
+        """A row for each world and policy. `steps_to_learn` is the median, or None if that seed did not learn."""
+        rows = []
+        for each in self.series:
+            needed = each.steps_to(self.target) if each.measure == Probes.measure else []
+            median = statistics.median(needed or [math.inf])
+            rows.append(
+                {"world": each.world, "policy": each.policy, "measure": each.measure}
+                | {"seeds": len(each.scores), "steps": each.steps[-1]}
+                | each.curve()[-1]._asdict()
+                | {"learned": sum(map(math.isfinite, needed)) if needed else None}
+                | {"steps_to_learn": round(median) if math.isfinite(median) else None}
+            )
+        return rows
+
+    def points(self) -> list[dict[str, Any]]:
+        """A row for each world, policy, seed and checkpoint, as a data frame takes them."""
+        return [
+            {"world": s.world, "policy": s.policy, "measure": s.measure, "seed": seed, "steps": steps, "bits": bits}
+            for s in self.series
+            for seed, scores in s.scores.items()
+            for steps, bits in zip(s.steps, scores, strict=True)
+        ]
+
+    def summary_csv(self) -> str:
+        return _csv(self.summary())
+
+    def curves_csv(self) -> str:
+        return _csv(self.points())
+
+    def cells(self) -> list[list[str]]:
+        """The table for people, with its heading."""
+        lines = [["World", "Policy", "Measure", "Bits", "95% interval", "Learned", "Median steps"]]
+        for row in self.summary():
+            known, needed = row["learned"] is not None, row["steps_to_learn"]
+            lines.append(
+                [
+                    *(printable(row["world"]), row["policy"], row["measure"], f"{row['mean']:.4f}"),
+                    "-" if row["low"] is None else f"{row['low']:.4f} to {row['high']:.4f}",
+                    f"{row['learned']} of {row['seeds']}" if known else "-",
+                    "-" if not known else "not reached" if needed is None else f"{needed:,}",
+                ]
+            )
+        return lines
+
+    def caption(self) -> str:
+        first = self.series[0]
+        caption = f"Bits: the mean of {len(first.scores):,} seeds after {first.steps[-1]:,} steps. Lower is better."
+        if any(each.measure == Probes.measure for each in self.series):
+            caption += f"\nLearned: the seeds that came within {self.target:g} bits of the true world."
+        return caption
+
+    def html(self) -> str:
+        """One page with the table and the learning curves, which needs no network."""
+        from histree.comparing.page import page
+
+        return page(self)
+
+    def _repr_html_(self) -> str:
+        from histree.comparing.page import figures
+
+        return figures(self)
+
+    def __repr__(self) -> str:
+        cells = self.cells()
+        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+        lines = [
+            "  ".join(f"{cell:{side}{width}}" for cell, side, width in zip(line, "<<<>>>>", widths, strict=True))
+            for line in cells
+        ]
+        return "\n".join([*lines, "", self.caption()])
+
+
+def _csv(rows: list[dict[str, Any]]) -> str:
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(rows[0]), lineterminator="\n")
+    writer.writeheader()
+    for row in rows:
+        world = printable(row["world"])
+        # A spreadsheet would run a name that begins like a formula.
+        writer.writerow(row | {"world": "'" + world if world.lstrip().startswith(tuple("=+-@")) else world})
+    return text.getvalue()

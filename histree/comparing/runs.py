@@ -1,0 +1,97 @@
+"""One policy in one world with one seed. The result depends on nothing else, so it can be run anywhere."""
+
+from __future__ import annotations
+
+import hashlib
+import random
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from histree import __version__
+from histree.adapters.environment import Environment
+from histree.adapters.hosting import closing, failure
+from histree.adapters.in_memory import InMemoryDriver
+from histree.comparing.held_out import HeldOut, advance
+from histree.comparing.truth import Probes
+from histree.engine.errors import EnvironmentFailure, HistreeError, InputError
+from histree.protocol.session import Session
+
+_GLOBAL_STATE = threading.Lock()  # a Dask worker may have several threads
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A world, ready to be run many times."""
+
+    name: str
+    make: Callable[[], Environment]
+    exam: Probes | HeldOut
+    fingerprint: str  # changes when the world does
+
+
+@dataclass(frozen=True)
+class Run:
+    subject: Subject
+    policy: str
+    seed: int
+    steps: int
+    options: dict[str, Any]
+
+    @property
+    def key(self) -> str:
+        """Equal for runs that give equal results."""
+        settings = self.policy, self.seed, self.steps, sorted(self.options.items())
+        return digest(__version__, self.subject.fingerprint, settings)
+
+    def __call__(self) -> list[float]:
+        """The score at each checkpoint."""
+        scores = []
+        try:
+            with fresh(self.subject.make, self.seed) as environment:
+                session = Session(0, seed=self.seed, policy=self.policy, **self.options)
+                driver = InMemoryDriver(session, environment)
+                for steps in checkpoints(self.steps):
+                    session.steps = steps
+                    advance(driver, session)
+                    scores.append(self.subject.exam.score(session.learner.model()))
+        except HistreeError as error:
+            kind = InputError if isinstance(error, InputError) else EnvironmentFailure
+            raise kind(f"{self.subject.name}, policy {self.policy}, seed {self.seed}: {error}") from error
+        return scores
+
+
+def checkpoints(steps: int) -> list[int]:
+    """Two for each doubling from 10 steps on, and the end."""
+    return [
+        *sorted({round(10 * 2 ** (n / 2)) for n in range(2 * steps.bit_length()) if 11 * 2 ** (n / 2) < steps}),
+        steps,
+    ]
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:20]
+
+
+@contextmanager
+def fresh(make: Callable[[], Environment], seed: int) -> Iterator[Environment]:
+    """A new copy of a world. It may print, and may draw on the global generators, which are seeded meanwhile."""
+    with _GLOBAL_STATE, redirect_stdout(sys.stderr):
+        before = random.getstate(), np.random.get_state()
+        random.seed(seed)
+        np.random.seed(seed % 2**32)
+        try:
+            try:
+                environment = make()
+            except Exception as error:
+                raise failure(error, "constructor") from error
+            with closing(environment):
+                yield environment
+        finally:
+            random.setstate(before[0])
+            np.random.set_state(before[1])

@@ -1,0 +1,75 @@
+"""Prepares a world for a sweep: how to make a copy, how to score a model, and how to know it again."""
+
+from __future__ import annotations
+
+import inspect
+import os
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from histree.adapters.environment import Environment
+from histree.adapters.worlds.importing import import_from
+from histree.adapters.worlds.resolve import WorldOptions
+from histree.adapters.worlds.table import Table, TableWorld
+from histree.comparing.folder import Folder
+from histree.comparing.held_out import SEED, HeldOut
+from histree.comparing.runs import Subject, digest, fresh
+from histree.comparing.truth import Probes
+from histree.engine.errors import InputError
+from histree.engine.labels import quoted
+
+World = str | os.PathLike[str] | Callable[[], Any]
+
+
+def name_of(world: World) -> str:
+    if isinstance(world, str | os.PathLike):
+        return os.fspath(world)
+    if not callable(world):
+        raise InputError(
+            f"Each run needs its own copy of {quoted(world)}. Give its name, its class, or a function that makes it."
+        )
+    return getattr(world, "__name__", None) or quoted(world)
+
+
+def prepare(name: str, world: World, options: WorldOptions, folder: Folder) -> Subject:
+    name_of(world)
+    make: Callable[[], Environment] = partial(_open, world, options)
+    with fresh(make, SEED) as environment:
+        if getattr(environment, "shared", False) and not hasattr(environment, "reset"):
+            raise InputError(f"{name} is one object with no reset, and each run needs its own. Name its class instead.")
+        table: Any = getattr(environment, "known_table", lambda: None)()
+        if isinstance(environment, TableWorld):  # no file is read twice, nor needed on another machine
+            return Subject(name, partial(TableWorld, table), Probes(table), digest(table))
+        fingerprint = digest(
+            name, _source(world), _source(options.mapping), options.bins, options.reward, options.actions
+        )
+        if isinstance(table, Table):
+            return Subject(name, make, Probes(table), fingerprint)
+        return Subject(name, make, folder.held_out(fingerprint, lambda: HeldOut.record(environment)), fingerprint)
+
+
+def _open(world: World, options: WorldOptions) -> Environment:
+    return options.open(world() if callable(world) else world)
+
+
+def _source(thing: Any) -> object:
+    """What defines a world or a mapping function, as far as can be seen: not what its module imports."""
+    if isinstance(thing, partial):
+        return _source(thing.func), thing.args, thing.keywords
+    if isinstance(thing, str | os.PathLike):
+        spec = os.fspath(thing)
+        if os.path.isfile(spec):
+            return Path(spec).read_bytes()
+        return spec if spec.startswith("gym:") else (spec, _source(import_from(spec.removeprefix("py:"))[0]))
+    try:
+        closure = [cell.cell_contents for cell in getattr(thing, "__closure__", None) or ()]
+        return (
+            inspect.getsource(thing),
+            Path(inspect.getfile(thing)).read_bytes(),
+            closure,
+            getattr(thing, "__defaults__", None),
+        )
+    except (OSError, TypeError):
+        return repr(thing), thing and os.urandom(8)  # with no source to check, nothing saved can be trusted

@@ -1,0 +1,105 @@
+"""`histree.compare`: plans the runs, does those that are not done yet, and writes the results."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from histree.adapters.worlds.resolve import WorldOptions
+from histree.comparing.cluster import on_dask
+from histree.comparing.cores import every_core, on_this_machine
+from histree.comparing.folder import CURVES, PAGE, TABLE, Folder
+from histree.comparing.results import Comparison, Series
+from histree.comparing.runs import Run, checkpoints
+from histree.comparing.subjects import World, name_of, prepare
+from histree.engine.errors import InputError
+from histree.protocol.session import DEFAULT_STEPS, Session
+
+POLICIES, SEEDS, TARGET = ("curious", "random"), 5, 0.1
+MAX_RUNS = 1_000_000
+
+
+def compare(
+    worlds: World | Iterable[World] | Mapping[str, World],
+    policies: str | Iterable[str] = POLICIES,
+    seeds: int | Iterable[int] = SEEDS,
+    *,
+    steps: int = DEFAULT_STEPS,
+    target: float = TARGET,
+    out: str | os.PathLike[str] | None = None,
+    force: bool = False,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    bins: int | Sequence[int] | None = None,
+    mapping: Callable[[Any], Any] | str | None = None,
+    reward: bool = False,
+    actions: Sequence[Any] | None = None,
+    progress: Callable[[int], object] = lambda done: None,
+    **options: Any,
+) -> Comparison:
+    """Run each policy in each world with each seed, and score its model as it learns.
+
+    A world is a name that `histree.world` takes, or a class or function that makes one. `seeds` is a count or a list.
+    A world counts as learned below `target` bits of missing information. The folder `out` gets the results, and each
+    run as it finishes: the same call again does only the rest, or everything with `force`. Runs are spread over
+    `workers` processes, one for each core by default, or over the Dask cluster at `scheduler`. `progress` is told how
+    many are done. The other options are those of `histree.world` and `Learner`.
+    """
+    if not isinstance(worlds, Mapping):
+        several = worlds if isinstance(worlds, Iterable) and not isinstance(worlds, str) else [worlds]
+        worlds = _named(several)
+    policies = [policies] if isinstance(policies, str) else list(dict.fromkeys(policies))
+    seeds = range(seeds) if isinstance(seeds, int) else list(dict.fromkeys(seeds))
+    if not 0 < len(worlds) * len(policies) * len(seeds) <= MAX_RUNS:
+        raise InputError(f"A comparison needs a world, a policy and a seed, and has {MAX_RUNS:,} runs at most.")
+    if steps < 1 or not target > 0 or (workers is not None and workers < 1):
+        raise InputError("The steps, the target and the number of workers must be above 0.")
+    if misplaced := {"seed", "policy"} & options.keys():
+        raise InputError(f"compare takes `seeds` and `policies`, not `{misplaced.pop()}`.")
+    for policy in policies:
+        Session(steps, seed=seeds[0], policy=policy, **options)  # refuses bad options before any work
+
+    folder = Folder(None if out is None else Path(out), force)
+    world_options = WorldOptions(bins, mapping, reward, actions)
+    subjects = [prepare(name, world, world_options, folder) for name, world in worlds.items()]
+    plan = {
+        (subject.name, subject.exam.measure, policy): [Run(subject, policy, seed, steps, options) for seed in seeds]
+        for subject in subjects
+        for policy in policies
+    }
+    runs = [run for group in plan.values() for run in group]
+    scores = {run.key: kept for run in runs if (kept := folder.scores(run.key))}
+    todo = [run for run in runs if run.key not in scores]
+    reused = len(runs) - len(todo)
+    progress(reused)
+    pool = on_dask(todo, scheduler) if scheduler and todo else on_this_machine(todo, workers or every_core())
+    with closing(pool) as finished:
+        for done, (run, result) in enumerate(finished, reused + 1):
+            folder.keep(run.key, result)
+            scores[run.key] = result
+            progress(done)
+
+    series = [
+        Series(world, policy, measure, checkpoints(steps), {run.seed: scores[run.key] for run in group})
+        for (world, measure, policy), group in plan.items()
+    ]
+    comparison = Comparison(series, target, reused)
+    if out is not None:
+        for name, text in (
+            (TABLE, comparison.summary_csv()),
+            (CURVES, comparison.curves_csv()),
+            (PAGE, comparison.html()),
+        ):
+            folder.write(name, text.encode(errors="backslashreplace"))
+    return comparison
+
+
+def _named(worlds: Iterable[World]) -> dict[str, World]:
+    named: dict[str, World] = {}
+    for world in worlds:
+        if named.setdefault(name := name_of(world), world) != world:
+            raise InputError(f"Two worlds are named {name}. Give a dict from names to worlds.")
+    return named
