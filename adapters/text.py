@@ -33,7 +33,7 @@ def text_blocks(stream: IO[bytes], name: str, encoding: str | None = None) -> It
     decoder = None
     line = 1
     while True:
-        block = stream.read(BLOCK_BYTES) + stream.readline(BLOCK_BYTES)
+        block = _read_block(stream)
         # ASCII says nothing of the encoding, and a long log's first accent may come late.
         if decoder is None and (encoding or not block.isascii() or b"\0" in block):
             encoding = encoding or _encoding_of(block)
@@ -51,6 +51,17 @@ def text_blocks(stream: IO[bytes], name: str, encoding: str | None = None) -> It
         if not block:
             return
         line += text.count("\n")
+
+
+def _read_block(stream: IO[bytes]) -> bytes:
+    # One system call at a time: a buffered `read` can miss Ctrl-C between two, and then wait on a pipe for ever.
+    read = getattr(stream, "read1", stream.read)
+    block = bytearray()
+    while len(block) < BLOCK_BYTES and (part := read(BLOCK_BYTES - len(block))):
+        block += part
+    if not block[-1:].isascii():
+        block += stream.read(3)  # so that a first accent is not cut in two
+    return bytes(block)
 
 
 def _encoding_of(block: bytes) -> str:

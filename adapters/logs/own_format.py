@@ -30,9 +30,7 @@ def to_cell(label: Label | Mark) -> str:
     return label if isinstance(label, str) and _is_bare(label) else to_json(label)
 
 
-def from_cell(cell: str) -> Label | Mark:
-    if not cell:
-        return NOTHING
+def from_cell(cell: str) -> Label:
     return cell if _is_bare(cell) else to_label(from_json(cell))
 
 

@@ -1,0 +1,72 @@
+"""Finds a table's separator, and its header below any title."""
+
+from __future__ import annotations
+
+import csv
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Final
+
+from histree.adapters.logs.layout import Layout, name_key
+from histree.adapters.logs.source import MAX_LINE
+
+if TYPE_CHECKING:
+    from _csv import Reader
+
+_ROLES: Final = frozenset({"response", "action", "episode"})
+_SAMPLE_CHARACTERS: Final = 2**18
+
+
+@dataclass(frozen=True)
+class Header:
+    separator: str
+    names: list[str]
+    line: int  # the last line that is no data
+    recognised: int  # how many of the names are ones that we look for
+    regularity: float  # the share of the sampled rows below it that have as many cells
+
+
+def split_rows(lines: list[str], separator: str, strict: bool = False) -> Reader:
+    csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_LINE))
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def find_header(sample: list[str], layout: Layout) -> Header:
+    """The row that best holds the wanted names; without those, the first full row of the commonest width.
+
+    csv.Sniffer cannot do this: a title defeats it, and it takes a letter for the separator of a single column.
+    """
+    wanted = _ROLES | {name_key(name) for name in layout.named}
+    lines = [line[:_SAMPLE_CHARACTERS] for line in sample]
+    found = [header for separator in ",;\t| " for header in _candidates(lines, separator, wanted)]
+    if not found:
+        return next(_candidates(lines, ",", wanted, must_split=False), Header(",", [], 0, 0, 0.0))
+    return max(found, key=lambda header: (header.recognised, header.regularity, len(header.names)))
+
+
+def _candidates(lines: list[str], separator: str, wanted: frozenset[str], must_split: bool = True) -> Iterator[Header]:
+    """The best header under one separator, if the separator is plausible."""
+    # Each line alone, so that a stray quote in a title swallows nothing.
+    rows = [(number, next(split_rows([line], separator))) for number, line in enumerate(lines, 1) if line.strip()]
+    rows = [(number, cells) for number, cells in rows if "".join(cells).strip()]
+    if not rows or (must_split and all(len(cells) == 1 for _, cells in rows)):
+        return
+    usual = Counter(len(cells) for _, cells in reversed(rows)).most_common(1)[0][0]
+
+    def rank(at: int) -> tuple[int, bool, bool]:
+        cells = rows[at][1]
+        recognised = len(wanted.intersection(map(name_key, cells)))
+        full = sum(bool(cell.strip()) for cell in cells) > usual // 2
+        return recognised, len(cells) == usual, full or (recognised > 1)
+
+    at = max(range(len(rows)), key=rank)
+    number, names = rows[at]
+    below = [len(cells) == len(names) for _, cells in rows[at + 1 :]]
+    header = Header(separator, [name.strip() for name in names], number, rank(at)[0], sum(below) / max(len(below), 1))
+    # Labels and titles often hold bars and spaces, so those must prove themselves.
+    if separator == "|" and len(names) == 1:
+        return
+    if separator == " " and not (header.recognised and len(names) > 1 and header.regularity == 1 and at == 0):
+        return
+    yield header

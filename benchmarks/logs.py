@@ -1,0 +1,101 @@
+"""The speed and memory of `histree fit` and `histree score` on long logs: python -m benchmarks.logs [ROWS]"""
+
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+
+ROWS = 10_000_000
+ACTIONS = ("north", "east", "south", "west")
+SIDE = 4
+
+Row = Callable[[int, str, int], str]
+LOGS: dict[str, tuple[str, str, Row]] = {
+    "CSV": ("csv", "time,action,response\n", lambda n, action, cell: f"{n},{action},{cell}\n"),
+    "CSV, episodes of 10 rows": (
+        "csv",
+        "episode,action,response\n",
+        lambda n, action, cell: f"{n // 10},{action},{cell}\n",
+    ),
+    "CSV, 2,000 episodes interleaved": (
+        "csv",
+        "episode,action,response\n",
+        lambda n, action, cell: f"{n % 2000},{action},{cell}\n",
+    ),
+    "JSON Lines": ("jsonl", "", lambda n, action, cell: f'{{"action": "{action}", "response": {cell}}}\n'),
+    "Characters": ("txt", "", lambda n, action, cell: f"{cell:x}" + "\n" * (n % 70 == 69)),
+    "Words": ("txt", "", lambda n, action, cell: f"cell{cell}" + " \n"[n % 10 == 9]),
+}
+READ_ONLY = "import sys; from histree.adapters.logs.reader import Log; sum(map(len, Log(sys.argv[1]).read()))"
+PEER = "import sys, pandas; pandas.read_csv(sys.argv[1], usecols=['action', 'response'], dtype='category')"
+
+
+def walk(rows: int) -> Iterator[tuple[str, int]]:
+    """A random walk on a walled grid, where one move in ten goes astray."""
+    rng = np.random.default_rng(0)
+    x = y = 0
+    for done in range(0, rows, 100_000):
+        count = min(100_000, rows - done)
+        actions = rng.integers(4, size=count)
+        moves = np.where(rng.random(count) < 0.1, rng.integers(4, size=count), actions)
+        for action, move in zip(actions.tolist(), moves.tolist(), strict=True):
+            x = min(max(x + (0, 1, 0, -1)[move], 0), SIDE - 1)
+            y = min(max(y + (1, 0, -1, 0)[move], 0), SIDE - 1)
+            yield ACTIONS[action], y * SIDE + x
+
+
+def write_log(folder: Path, kind: str, rows: int) -> Path:
+    suffix, header, row = LOGS[kind]
+    path = folder / f"log.{suffix}"
+    with path.open("w") as file:
+        file.write(header)
+        if "interleaved" in kind:
+            # Each episode is its own stretch of the walk, so that there is as much to learn as in the other logs.
+            steps = np.array([(ACTIONS.index(action), cell) for action, cell in walk(rows - rows % 2000)], np.int8)
+            turns = steps.reshape(2000, -1, 2).swapaxes(0, 1)
+            pairs = ((ACTIONS[action], cell) for turn in turns for action, cell in turn.tolist())
+            file.writelines(row(n, *pair) for n, pair in enumerate(pairs))
+        else:
+            file.writelines(row(n, *pair) for n, pair in enumerate(walk(rows)))
+    return path
+
+
+def measure(*arguments: object) -> tuple[float, float]:
+    """The CPU seconds and the peak megabytes of a new Python process, start-up included."""
+    # A child's peak starts from its parent's size, so a small process stands between.
+    watcher = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL); "
+        "used = resource.getrusage(resource.RUSAGE_CHILDREN); print(used.ru_utime + used.ru_stime, used.ru_maxrss)"
+    )
+    command = [sys.executable, "-c", watcher, sys.executable, *map(str, arguments)]
+    seconds, peak = subprocess.check_output(command, env=os.environ | {"OPENBLAS_NUM_THREADS": "1"}).split()
+    return float(seconds), int(peak) / (2**20 if sys.platform == "darwin" else 2**10)
+
+
+def main(rows: int = ROWS) -> None:
+    print("| Log | Rows | Work | Million rows a CPU second | Peak MB |\n|---|---:|---|---:|---:|")
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        model = folder / "model"
+        for kind in LOGS:
+            for count in (rows // 10, rows) if kind.startswith("CSV") else (rows // 10,):
+                log = write_log(folder, kind, count)
+                work = {"reading alone": ("-c", READ_ONLY, log), "`fit`": ("-m", "histree", "fit", log)}
+                if kind == "CSV":
+                    if not model.exists():
+                        measure("-m", "histree", "fit", log, "--out", model)
+                    work["`score`"] = ("-m", "histree", "score", model, log)
+                    if find_spec("pandas"):
+                        work["pandas `read_csv` alone"] = ("-c", PEER, log)
+                for title, arguments in work.items():
+                    seconds, peak = measure(*arguments)
+                    print(f"| {kind} | {count:,} | {title} | {count / seconds / 1e6:.2f} | {peak:.0f} |", flush=True)
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

@@ -1,0 +1,98 @@
+"""histree fit"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import click
+
+from histree.adapters.logs.layout import Layout
+from histree.cli.log_options import how_read, log_options, reading
+from histree.cli.options import force_option, json_option, learner_options, out_option
+from histree.cli.output import print_model, warn
+from histree.report.labels import printable
+
+
+@click.command("fit")
+@click.argument("logs", metavar="LOG...", nargs=-1)
+@log_options
+@learner_options(without=("policy",))
+@out_option
+@click.option("--resume", is_flag=True, help="Add the log to the model in --out.")
+@force_option
+@json_option
+def command(
+    logs: tuple[str, ...],
+    layout: Layout,
+    options: dict[str, Any],
+    out: Path | None,
+    resume: bool,
+    force: bool,
+    as_json: bool,
+) -> None:
+    """Learn a model from a recorded log or sequence.
+
+    LOG is a CSV or TSV file, JSON Lines, a plain sequence of characters or words, or what `explore --log` wrote.
+    With - or no LOG, it is standard input.
+    """
+    from histree.adapters import model_file
+    from histree.adapters.interrupts import stop_for, stop_signals
+    from histree.fitting import Fitting
+
+    if out is None and resume:
+        raise click.UsageError("--resume needs --out, the model to go on from.")
+    if out is not None:
+        if any(out.exists() and Path(path).exists() and out.samefile(path) for path in logs):
+            raise click.UsageError(f"--out {out} is the log itself. Give the model another name.")
+        way_out = "Choose another name, add to it with --resume, or replace it with --force."
+        model_file.check_writable(out, overwrite=force or resume, way_out=way_out)
+    stopper = _Stopper()
+    fitting = Fitting(model_file.load(out) if out and resume else None, options, stopper.held)
+    steps_before = fitting.steps
+    accounts = []
+    try:
+        with stop_signals(stopper.on_signal):
+            for path in logs or ["-"]:
+                with reading(path, layout) as (log, on_steps):
+                    learner = fitting.learn(log, on_steps)
+                accounts.append(how_read(log))
+    except _Stopped as stopped:
+        if out is not None and fitting.learner is not None and fitting.steps > steps_before:
+            model_file.save(fitting.learner, out)
+            warn(f"Saved {out} with only the first {fitting.steps - steps_before:,} steps that were read.")
+        raise stop_for(stopped.args[0]) from None
+    if out is not None:
+        model_file.save(learner, out)
+    if not as_json:
+        click.echo("\n".join(map(printable, accounts)))
+    print_model(learner.model(), as_json, gaps=fitting.gaps)
+
+
+class _Stopped(BaseException):
+    """Carries a signal's number out of the reader."""
+
+
+class _Stopper:
+    """A signal breaks into a wait for input at once, but never into an update of the learner."""
+
+    def __init__(self) -> None:
+        self._held = False
+        self._signal: int | None = None
+
+    def on_signal(self, number: int) -> None:
+        self._signal = number
+        if not self._held:
+            raise _Stopped(number)
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        self._held = True
+        try:
+            yield
+        finally:
+            self._held = False
+        if self._signal is not None:
+            raise _Stopped(self._signal)

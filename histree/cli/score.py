@@ -1,0 +1,106 @@
+"""histree score"""
+
+from __future__ import annotations
+
+import shutil
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from histree.adapters.logs.layout import Layout
+from histree.cli.log_options import how_read, log_options, reading
+from histree.cli.options import json_option
+from histree.cli.output import print_json
+from histree.report.labels import label_json, label_names, printable
+from histree.report.numbers import counted, percent
+
+if TYPE_CHECKING:
+    from histree.engine.model import Model
+    from histree.scoring import Score, Surprise
+
+
+@click.command("score")
+@click.argument("file", type=click.Path(path_type=Path))
+@click.argument("path", metavar="LOG", default="-")
+@log_options
+@click.option("--top", type=click.IntRange(0), default=10, show_default=True, metavar="N", help="Surprises to list.")
+@json_option
+def command(file: Path, path: str, layout: Layout, top: int, as_json: bool) -> None:
+    """Score a log against a model, and list its most surprising steps.
+
+    FILE is a saved model, which learns nothing from this. LOG is read as `fit` reads it.
+    """
+    from histree.adapters import model_file
+    from histree.scoring import score_log
+
+    model = model_file.load(file).model()
+    with reading(path, layout) as (log, on_steps):
+        result = score_log(model, log, top, on_steps)
+    if as_json:
+        print_json(_data(result, model))
+    else:
+        click.echo("\n".join([printable(how_read(log)), *_summary(result, model), *_surprises(result, model)]))
+
+
+def _data(result: Score, model: Model) -> dict[str, Any]:
+    return {
+        "steps": result.steps,
+        "bits_per_step": result.bits_per_step,
+        "contexts": len(model.contexts()),
+        "bits": result.bits,
+        "gaps": result.gaps,
+        "unseen": result.unseen,
+        "surprises": [
+            {
+                "line": surprise.line,
+                "step": surprise.step,
+                "action": label_json(surprise.action),
+                "response": label_json(surprise.response),
+                "bits": surprise.bits,
+                "expected": [
+                    {"response": label_json(response), "probability": probability}
+                    for response, probability in surprise.expected.items()
+                ],
+            }
+            for surprise in result.surprises
+        ],
+    }
+
+
+def _summary(result: Score, model: Model) -> list[str]:
+    lines = [
+        f"{counted(result.steps, 'step')} at {result.bits_per_step:.4f} bits a step. "
+        f"While it learned, the model spent {model.bits_per_step:.4f}."
+    ]
+    if result.unseen:
+        lines.append(f"{counted(result.unseen, 'step')} had a label that the model does not know.")
+    return lines
+
+
+def _surprises(result: Score, model: Model) -> list[str]:
+    from histree.report.table import Column, table
+
+    if not result.surprises:
+        return []
+    actions = label_names([*model.actions, *(surprise.action for surprise in result.surprises)])
+    responses = label_names([*model.responses, *(surprise.response for surprise in result.surprises)])
+    shown = [0, 1, 2, 4, 5] if model.actions == (None,) else range(6)
+    columns = [Column(title, numeric=True) for title in ("line", "step", "bits")]
+    columns += [Column("action"), Column("response"), Column("expected", joint=", ")]
+
+    def cells(surprise: Surprise) -> list[list[str]]:
+        likeliest = max(surprise.expected.values(), default=0.0)
+        return [
+            [str(surprise.line)],
+            [str(surprise.step)],
+            [f"{surprise.bits:.1f}"],
+            [actions[surprise.action]],
+            [responses[surprise.response]],
+            [f"{responses[label]} {percent(p)}" for label, p in surprise.expected.items() if p >= likeliest / 50]
+            or ["(the action is new)"],
+        ]
+
+    rows = [[row[at] for at in shown] for row in map(cells, result.surprises)]
+    lines = table([columns[at] for at in shown], rows, max(shutil.get_terminal_size((100, 24)).columns, 40))
+    return ["", "The most surprising steps:", *lines]

@@ -1,0 +1,180 @@
+"""Learning from a log."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, Literal
+
+from histree.adapters import model_file
+from histree.adapters.logs.batch import NONE, START, Batch, outside
+from histree.adapters.logs.layout import listed
+from histree.adapters.logs.matching import Matcher
+from histree.adapters.logs.own_reader import Run
+from histree.adapters.logs.reader import Log, log_of
+from histree.adapters.logs.source import Reading
+from histree.engine.errors import InputError
+from histree.engine.labels import NOTHING, quoted
+from histree.engine.learner import Learner
+from histree.engine.model import Model
+from histree.protocol.messages import Hello
+from histree.protocol.resuming import check_options, resume
+
+
+def fit(
+    log: Any = None,
+    /,
+    *,
+    responses: Any = None,
+    actions: Any = None,
+    episodes: Any = None,
+    response: str | None = None,
+    action: str | Literal[False] | None = None,
+    episode: str | Sequence[str] | Literal[False] | None = None,
+    format: str | None = None,
+    case: str | None = None,
+    missing: Sequence[Any] = (),
+    encoding: str | None = None,
+    learner: Learner | None = None,
+    out: str | os.PathLike[str] | None = None,
+    force: bool = False,
+    **options: Any,
+) -> Model:
+    """Learn a model from recorded steps.
+
+    `log` is a file's name, a binary file or a data frame, whose columns are named by `response`, `action` and
+    `episode`. Or it is the responses themselves, as a list, an array or a column, which `actions` and `episodes` match.
+    `learner` goes on learning in place of a new one, and `out` is where to save. Other options are the Learner's.
+    """
+    source = log_of(
+        log, responses, actions, episodes, episode,
+        response=response, action=action, format=format, case=case, missing=missing, encoding=encoding,
+    )  # fmt: skip
+    if out is not None:
+        model_file.check_writable(out, overwrite=force, way_out="Choose another name, or replace it with force=True.")
+    fitting = Fitting(learner, options)
+    if learner is not None and source.repeatable:
+        fitting.check(source)
+    fitted = fitting.learn(source)
+    for message in source.reading.warnings:
+        warnings.warn(message, stacklevel=2)
+    if out is not None:
+        model_file.save(fitted, out)
+    return fitted.model()
+
+
+class Fitting:
+    """Feeds logs to a learner, which it makes when the first log shows what kind is needed.
+
+    `updating` is held around each change to the learner.
+    """
+
+    def __init__(
+        self,
+        learner: Learner | None,
+        options: dict[str, Any],
+        updating: Callable[[], AbstractContextManager[Any]] = nullcontext,
+    ) -> None:
+        if learner is not None:
+            check_options(learner, options)
+        else:
+            # Refuse bad options before anything is read. A threshold may go with a preset that the log records.
+            Learner(None, **{name: value for name, value in options.items() if name != "threshold"})
+        self.learner, self._options, self._updating = learner, options, updating
+        self.gaps = 0
+
+    @property
+    def steps(self) -> int:
+        return self.learner.steps if self.learner else 0
+
+    def check(self, log: Log) -> None:
+        """Raise what `learn` would, without learning."""
+        matcher = None
+        for part in log.read(*self._alphabets()):
+            if isinstance(part, Run):
+                continue
+            matcher = matcher or Matcher(*self._alphabets(), log.reading)
+            batch = matcher.match(part)
+            if self.learner is not None and not log.reading.own:
+                _check_alphabets(self.learner, batch, log.reading)
+
+    def learn(self, log: Log, on_batch: Callable[[int], None] = lambda steps: None) -> Learner:
+        steps_before = self.steps
+        matcher = None
+        for part in log.read(*self._alphabets()):
+            with self._updating():
+                if isinstance(part, Run):
+                    self._begin_run(part, log.reading)
+                    matcher = None
+                    continue
+                if self.learner is None:
+                    self.learner = Learner([None] if part.action_labels == [None] else None, **self._options)
+                elif matcher is None and not log.reading.own:
+                    self.learner.skip()  # this log does not go on from the last step learned
+                matcher = matcher or Matcher(*self._alphabets(), log.reading)
+                _learn_batch(self.learner, matcher.match(part), log.reading)
+            on_batch(self.steps - steps_before)
+        self.gaps += log.reading.gaps
+        if self.learner is None or (self.learner.steps == steps_before and not log.reading.own):
+            raise log.reading.no_steps()
+        return self.learner
+
+    def _alphabets(self) -> tuple[Sequence[Any], Sequence[Any]]:
+        return (self.learner.actions, self.learner.responses) if self.learner else ((), ())
+
+    def _begin_run(self, run: Run, reading: Reading) -> None:
+        """Do to the learner what the run that wrote the log did."""
+        try:
+            if self.learner is None:
+                codes = {"action_codes": run.action_codes, "response_codes": run.response_codes}
+                self.learner = Learner(run.actions, run.responses, **codes, **_settings(run.options, self._options))
+            elif run.actions is not None:
+                hello = Hello(actions=run.actions, responses=run.responses, resettable=run.options["resettable"])
+                resume(self.learner, hello, None)
+        except (InputError, KeyError, TypeError) as error:
+            raise reading.error(run.line, f"cannot use the settings of this run. {error}") from None
+
+
+def _settings(recorded: dict[str, Any], asked: dict[str, Any]) -> dict[str, Any]:
+    """What the user asked for wins, and a policy and a threshold do not outlive their preset."""
+    if asked.get("preset", recorded.get("preset")) != recorded.get("preset"):
+        recorded = {name: value for name, value in recorded.items() if name not in ("policy", "threshold")}
+    return recorded | asked
+
+
+def _learn_batch(learner: Learner, batch: Batch, reading: Reading) -> None:
+    try:
+        if batch.workers is None:
+            learner.observe_coded(*batch.coded())
+        else:
+            _learn_interleaved(learner, batch, batch.workers.tolist())
+    except InputError:
+        _check_alphabets(learner, batch, reading)
+        raise
+
+
+def _learn_interleaved(learner: Learner, batch: Batch, workers: list[int]) -> None:
+    """One row at a time, since the model depends on the order in which the workers' steps came."""
+    histories = {worker: learner.history(worker) for worker in sorted(set(workers))}
+    actions, responses = batch.action_labels, batch.response_labels
+    for worker, action, response in zip(workers, batch.actions.tolist(), batch.responses.tolist(), strict=True):
+        if action == START:
+            histories[worker].start(NOTHING if response == NONE else responses[response])
+        else:
+            histories[worker].observe(actions[action], responses[response])
+
+
+def _check_alphabets(learner: Learner, batch: Batch, reading: Reading) -> None:
+    for role, is_open, known, labels, indexes in (
+        ("action", learner.open_actions, learner.actions, batch.action_labels, batch.actions),
+        ("response", learner.open_responses, learner.responses, batch.response_labels, batch.responses),
+    ):
+        if not is_open and (rows := outside(labels, indexes, set(known))).any():
+            row = rows.argmax()
+            raise reading.error(
+                batch.lines[row],
+                f"the {role} {quoted(labels[indexes[row]])} is not one of the model's, which are {listed(known, 8)}. "
+                "Correct the log, or fit a new model.",
+            ) from None
