@@ -9,11 +9,11 @@ from histree.engine.model import Model
 from histree.engine.summary import Context, StateMachine
 from histree.report.labels import label_json
 from histree.report.numbers import interval
-from histree.report.trend import trend
+from histree.report.trend import outcomes, trend
 
 
 def data_report(model: Model) -> dict[str, Any]:
-    contexts, machine, lately = model.contexts(), model.machine(), trend(model.curve)
+    contexts, machine, lately = model.contexts(), model.machine(), trend(model.curve, outcomes(model))
     return {
         "steps": model.steps,
         "bits_per_step": model.bits_per_step,

@@ -4,6 +4,7 @@
 const data = JSON.parse(document.getElementById("data").textContent);
 const PAGE = 100; // contexts drawn at a time
 const FIRST_SIGHT = 40; // contexts unfolded at the start
+const BRANCHES = 8; // longer contexts listed before "more"
 const FEW = 4; // responses listed before "more"
 
 const byId = (id) => document.getElementById(id);
@@ -54,9 +55,10 @@ function distribution({ leading, action, outcomes, limit, empty, last, showMore 
 }
 
 function contextTree() {
-  const nodes = data.contexts.map(([past, action, outcomes, saved, parent], id) => (
-    { id, past, action, outcomes, saved, parent, children: [], below: 0, worth: 0, depth: 0, open: false, limit: FEW }
-  ));
+  const nodes = data.contexts.map(([past, action, outcomes, saved, parent], id) => ({
+    id, past, action, outcomes, saved, parent,
+    children: [], below: 0, worth: 0, depth: 0, open: false, limit: FEW, branches: BRANCHES,
+  }));
   const roots = [];
   for (const node of nodes) (node.parent === null ? roots : nodes[node.parent].children).push(node);
   const downward = [...roots];
@@ -75,24 +77,43 @@ function contextTree() {
   roots.sort(byWorth);
 
   let sight = roots.length;
-  for (const node of downward) {
-    const fits = sight + node.children.length <= FIRST_SIGHT;
-    node.open = fits && (node.parent === null || nodes[node.parent].open);
-    if (node.open) sight += node.children.length;
+  const inSight = [...roots];
+  for (const node of inSight) {
+    const first = node.children.slice(0, BRANCHES);
+    node.open = node === roots[0] || sight + first.length <= FIRST_SIGHT;
+    if (!node.open) continue;
+    sight += first.length;
+    inSight.push(...first);
   }
-  // A tree too wide for any branch to fit still opens on its best one.
-  if (sight === roots.length && roots.length) roots[0].open = true;
 
   const table = document.querySelector("#contexts table");
   table.tHead.append(header(["After (oldest first)"], "Bits saved"));
   let pages = 1;
 
+  // The contexts in sight, with { cut: node } after the branches of a node that has more.
   function unfolded(list, into = []) {
     for (const node of list) {
       into.push(node);
-      if (node.open) unfolded(node.children, into);
+      if (!node.open) continue;
+      unfolded(node.children.slice(0, node.branches), into);
+      if (node.children.length > node.branches) into.push({ cut: node });
     }
     return into;
+  }
+
+  function cutRow(node) {
+    const more = link(`${grouped(node.children.length - node.branches)} more at this level`, () => {
+      node.branches *= 4;
+      draw();
+    });
+    const cell = Object.assign(indented(node.depth + 1, element("span", "toggle"), more), { colSpan: 8 });
+    return element("tr", "", cell);
+  }
+
+  function indented(depth, ...children) {
+    const line = element("div", "", ...children);
+    line.style.setProperty("--depth", Math.min(depth, 16));
+    return element("td", "past", line);
   }
 
   // Contexts with every term. Those that have the terms as whole labels come first, and then those that save most.
@@ -128,9 +149,7 @@ function contextTree() {
         byId(toggle.id).focus({ preventScroll: true });
       };
     }
-    const line = element("div", "", asTree ? toggle : "", element("span", "", ...events));
-    line.style.setProperty("--depth", asTree ? Math.min(node.depth, 16) : 0);
-    return element("td", "past", line);
+    return indented(asTree ? node.depth : 0, asTree ? toggle : "", element("span", "", ...events));
   }
 
   function draw() {
@@ -140,7 +159,8 @@ function contextTree() {
     const shown = listed.slice(0, pages * PAGE);
     const body = element("tbody");
     for (const node of shown) {
-      body.append(...distribution({
+      if (node.cut) body.append(cutRow(node.cut));
+      else body.append(...distribution({
         ...node,
         leading: [pastCell(node, asTree)],
         empty: node.children.length ? "longer contexts cover every step" : "never seen",
@@ -157,7 +177,8 @@ function contextTree() {
     table.tBodies[0].replaceWith(body);
     byId("more").hidden = shown.length === listed.length;
     byId("fold").disabled = byId("unfold").disabled = !asTree;
-    byId("tally").textContent = `${grouped(terms.length ? listed.length : shown.length)} of ${grouped(nodes.length)} ${terms.length ? "match" : "shown"}`;
+    const tally = terms.length ? listed.length : shown.filter((node) => !node.cut).length;
+    byId("tally").textContent = `${grouped(tally)} of ${grouped(nodes.length)} ${terms.length ? "match" : "shown"}`;
   }
 
   function drawFromTop() {
@@ -166,7 +187,7 @@ function contextTree() {
   }
 
   const openAll = (open) => () => {
-    for (const node of nodes) node.open = open;
+    for (const node of nodes) Object.assign(node, { open, branches: open ? Infinity : BRANCHES });
     drawFromTop();
   };
   byId("search").oninput = byId("order").onchange = drawFromTop;

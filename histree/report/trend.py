@@ -9,11 +9,14 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
 
+from histree.engine.model import Model
+
 Curve = Sequence[tuple[int, float]]  # steps, and the total bits by then
-Direction = Literal["improving", "level", "worsening", "unknown"]
+Direction = Literal["improving", "learning", "level", "worsening", "unknown"]
 
 FEWEST_STEPS = 200  # below this, no verdict
 SMALLEST_CHANGE = 0.005  # bits a step
+STEPS_AN_OUTCOME = 20  # with fewer, a flat curve only means that new things still turn up
 STANDARD_ERRORS = 2.5
 MEDIAN_SQUARED_NORMAL = 0.455
 
@@ -49,7 +52,13 @@ def stretches(curve: Curve, shortest: int = 1) -> list[Stretch]:
     return [Stretch(begin, end, (after - before) / (end - begin)) for (begin, before), (end, after) in pairwise(cuts)]
 
 
-def trend(curve: Curve) -> Trend:
+def outcomes(model: Model) -> int:
+    """How many things the model has had to learn: its transitions, or else the responses of its contexts."""
+    machine = model.machine()
+    return len(machine.transitions) if machine else sum(len(context.counts) for context in model.contexts())
+
+
+def trend(curve: Curve, outcomes: int) -> Trend:
     pieces = stretches(curve)
     if not pieces:
         return Trend("unknown", Stretch(0, 0, 0.0), None)
@@ -63,7 +72,7 @@ def trend(curve: Curve) -> Trend:
     error = math.sqrt(variance * (1 / recent.steps + 1 / earlier.steps))
     fall = earlier.rate - recent.rate
     if abs(fall) <= max(STANDARD_ERRORS * error, SMALLEST_CHANGE):
-        return Trend("level", recent, earlier)
+        return Trend("level" if steps >= STEPS_AN_OUTCOME * outcomes else "learning", recent, earlier)
     return Trend("improving" if fall > 0 else "worsening", recent, earlier)
 
 

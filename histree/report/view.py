@@ -12,10 +12,11 @@ from histree.engine.summary import Context, Event
 from histree.report.labels import label_names
 from histree.report.numbers import counted, whole_bits
 from histree.report.states import gather_states, state_name
-from histree.report.trend import trend
+from histree.report.trend import outcomes, trend
 
 VERDICTS = {
     "improving": "Still improving",
+    "learning": "Still learning",
     "level": "No longer improving",
     "worsening": "Meeting new behaviour",
     "unknown": "Too few steps to tell whether it is still improving",
@@ -40,7 +41,7 @@ class View:
         self.forks = {id(self.contexts[c.parent]) for c in self.contexts if c.parent is not None}
         self.machine = model.machine()
         self.states = gather_states(self.machine) if self.machine else []
-        self.trend = trend(model.curve)
+        self.trend = trend(model.curve, outcomes(model))
         self.names = label_names((*model.actions, *model.responses, *model.starts), longest_label)
         self.has_actions = model.actions != (None,)
         self.blind_bits = math.log2(max(len(model.responses), 1))
@@ -76,6 +77,8 @@ class View:
         verdict = VERDICTS[self.trend.direction]
         if earlier is None:
             return f"{verdict}."
+        if self.trend.direction == "learning":
+            return f"{verdict}: {self.model.steps:,} steps are few for the {outcomes(self.model):,} outcomes found."
         return f"{verdict}: {recent.rate:.3f} in the last {recent.steps:,} steps, {earlier.rate:.3f} before them."
 
     def machine_summary(self) -> str:

@@ -96,10 +96,19 @@ def test_a_large_tree_is_drawn_a_part_at_a_time(visit, forest):
     assert rules(page).count() == 200
 
 
+def test_a_wide_branch_shows_more_on_request(visit, forest):
+    page = visit(render(forest, "html"))
+    page.click("#fold")
+    page.locator("button.toggle").first.click()
+    assert rules(page).count() == 4 + 8
+    page.get_by_role("button", name="more at this level").click()
+    assert rules(page).count() > 4 + 8
+
+
 def test_a_long_distribution_opens_on_request(visit, forest):
     page = visit(render(forest, "html"))
     before = page.locator("#contexts .bar").count()
-    page.get_by_role("button", name="5 more").first.click()
+    page.get_by_role("button", name="5 more", exact=True).first.click()
     assert page.locator("#contexts .bar").count() == before + 5
 
 

@@ -3,6 +3,7 @@ import math
 import numpy as np
 import pytest
 
+import histree
 from histree.report.numbers import interval, percent
 from histree.report.trend import trend
 
@@ -15,28 +16,37 @@ def curve(bits):
     return [(steps, totals[steps - 1]) for steps in sorted(marks) if steps <= len(bits)]
 
 
+def verdict(points):
+    return trend(points, outcomes=10)
+
+
 def noise(seed):
     return np.random.default_rng(seed).exponential(1, STEPS)
 
 
 def test_steady_noise_is_seldom_taken_for_a_change():
-    assert sum(trend(curve(noise(seed))).direction == "level" for seed in range(100)) >= 90
+    assert sum(verdict(curve(noise(seed))).direction == "level" for seed in range(100)) >= 90
 
 
 @pytest.mark.parametrize(("slope", "direction"), [(-1, "improving"), (1, "worsening")])
 def test_a_drift_is_seen_through_noise(slope, direction):
     drift = 1 + slope * np.linspace(0, 0.5, STEPS)
-    assert {trend(curve(noise(seed) + drift)).direction for seed in range(20)} == {direction}
+    assert {verdict(curve(noise(seed) + drift)).direction for seed in range(20)} == {direction}
 
 
 def test_early_learning_does_not_count_as_still_improving():
-    found = trend(curve([5.0] * 3000 + [0.25] * 17_000))
+    found = verdict(curve([5.0] * 3000 + [0.25] * 17_000))
     assert (found.direction, found.recent.rate) == ("level", pytest.approx(0.25))
 
 
 @pytest.mark.parametrize("steps", [0, 1, 2, 50])
 def test_a_short_run_gets_no_verdict(steps):
-    assert trend(curve([1.0] * steps) if steps else []).direction == "unknown"
+    assert verdict(curve([1.0] * steps) if steps else []).direction == "unknown"
+
+
+@pytest.mark.parametrize(("world", "steps", "settled"), [("labyrinth", 300, False), ("constant", 5000, True)])
+def test_a_flat_curve_is_not_called_settled_while_much_is_new(world, steps, settled):
+    assert ("No longer improving" in str(histree.explore(world, steps))) == settled
 
 
 def test_each_end_of_an_interval_is_where_the_score_test_rejects():
