@@ -56,6 +56,7 @@ def print_version(context: click.Context, _option: click.Parameter, asked: bool)
 
 @click.group(
     cls=LazyGroup,
+    commands=[click.Command(name) for name in COMMANDS],  # stand-ins, from which click suggests a spelling
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="To begin: histree explore maze",
 )

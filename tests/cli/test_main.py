@@ -34,7 +34,7 @@ def test_each_listed_command_has_help(name, capsys):
 
 @pytest.mark.parametrize("code", ["import histree", "from histree.cli.main import run; run(['--help'])"])
 def test_starting_loads_nothing_heavy(code):
-    loaded = set(python("-c", f"{code}; import sys; print(*sys.modules)", text=True).split())
+    loaded = set(python("-c", f"{code}; import sys; print(*sys.modules)", text=True).splitlines()[-1].split())
     assert "histree" in loaded
     assert not loaded & {"trio", "numpy", "rich", "pyarrow", "gymnasium", "distributed", "engine"}
 
@@ -84,7 +84,7 @@ def test_progress_goes_to_a_terminal_and_results_do_not():
     os.close(screen)
     assert b"exploring" in shown
     assert result.startswith(b"50 steps")
-    assert python(*arguments, stderr=subprocess.STDOUT) == result
+    assert python(*arguments, stderr=subprocess.STDOUT, env=os.environ) == result
 
 
 def test_a_label_that_the_terminal_cannot_encode_is_no_failure(tmp_path):
