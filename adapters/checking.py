@@ -275,7 +275,7 @@ class _Checker:
     def _vary(self, **manner: Any) -> None:
         probe = self._stepping()
         probe.ask(self._action(probe), **manner)
-        if self._hello and self._hello.resettable:
+        if self._passed("resettable"):
             probe.ask(Reset(), **manner)
 
     def _say_bye(self) -> None:

@@ -60,6 +60,7 @@ class Dialogue(ABC):
             raise self._overdue()
         if self.session.aborted and waited >= ABORT_SECONDS:
             self.finished = True
+            self.exit_seconds = 0
         return b""
 
     def farewell(self, error: Exception) -> bytes:

@@ -146,7 +146,7 @@ class Session:
 
     def _seed_for(self, worker: int) -> int:
         """A seed that this model has not met. The same luck twice would be learned as a rule."""
-        seed: int = self._options.get("seed", self.learner.options.seed)
+        seed = int(self._options.get("seed", self.learner.options.seed))
         if worker == 0 and self._steps_before == 0:
             return seed
         return zlib.crc32(f"{seed} {self._steps_before} {worker}".encode()) >> 1

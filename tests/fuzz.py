@@ -1,0 +1,155 @@
+"""Coverage-guided fuzzing, which is no part of the test suite. It needs atheris, and sees into an uncompiled engine.
+
+    python tests/fuzz.py wire|model CORPUS_FOLDER -max_total_time=300 -timeout=20
+
+Any bytes must either be taken, or raise the project's own error.
+"""
+
+import functools
+import struct
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import atheris
+import msgpack
+
+with atheris.instrument_imports(include=["histree"]):
+    import histree
+    from histree.adapters.responder import Responder
+    from histree.engine.errors import InputError, ModelFileError
+    from histree.engine.learner import Learner
+    from histree.engine.options import POLICIES
+    from histree.engine.saving import seal
+    from histree.protocol.connection import Connection
+    from histree.protocol.errors import RemoteProtocolError, Side
+    from histree.protocol.messages import Act, Reset
+    from histree.protocol.states import State
+
+
+class Echo:
+    actions = (0, "a", (1, None))
+
+    def reset(self, seed):
+        return 0
+
+    def step(self, action):
+        return histree.Step(action, done=action == 0)
+
+
+def decoded(chunks):
+    """What a learner makes of a stream, if it sends a request whenever the turn is its own."""
+    connection, messages = Connection(Side.LEARNER), []
+    try:
+        for chunk in [*chunks, b""]:
+            for message in connection.receive(chunk):
+                messages.append(message)
+                if connection.state is State.NEEDS_RESET:
+                    connection.send(Reset())
+                elif connection.state is State.IDLE:
+                    connection.send(Act(connection.hello.actions[0]))
+    except RemoteProtocolError as error:
+        return messages, error.code
+    return messages, None
+
+
+def fuzz_wire(data):
+    pieces = [data[at : at + 3] for at in range(0, len(data), 3)]
+    assert decoded([data] if data else []) == decoded(pieces)
+    responder = Responder(Echo())
+    responder.begin()
+    for piece in [*pieces, b""]:
+        if not responder.finished:
+            responder.receive(piece)
+    assert responder.finished
+
+
+def wire_seeds():
+    hello = {"type": "hello", "version": 1, "actions": [0, "a"], "resettable": True, "name": "n"}
+    codes = {"responses": [1.5, None, [b"x", True]], "action_codes": ["0", "1"], "response_codes": ["0", "10", "11"]}
+    replies = [{"type": "ready", "allowed": [0]}, {"type": "respond", "response": None, "done": True}, {"type": "bye"}]
+    requests = [{"type": "reset", "seed": 2**40}, {"type": "act", "action": [1, None]}, {"type": "act", "action": 0}]
+    error = {"type": "error", "code": "x", "message": "y"}
+    for stream in [hello | codes, *replies], [hello, *replies[:2], error], requests:
+        yield b"".join(map(msgpack.packb, stream))
+
+
+def use(learner, steps):
+    for step in range(steps):
+        action = learner.act()
+        if action is histree.RESET or step % 11 == 10:
+            learner.start()
+        else:
+            learner.observe(action, "xyz"[(step % 5 + (action == "a")) % 3])
+
+
+@functools.cache
+def saved_bodies():
+    bodies = []
+    for policy in POLICIES:
+        for options in {"resettable": True}, {"responses": "x y z".split(), "response_codes": ["0", "10", "11"]}:
+            learner = Learner(["a", "b"], policy=policy, depth=3, **options)
+            use(learner, 40)
+            bodies.append(msgpack.unpackb(learner.to_bytes())[-1])
+    return bodies
+
+
+def places(fields):
+    """Each value of a saved model, as its container and its key."""
+    for key in fields if isinstance(fields, dict) else range(len(fields)):
+        yield fields, key
+        if isinstance(fields[key], dict | list):
+            yield from places(fields[key])
+
+
+def spoiled(value, choices):
+    numbers = [0, 1, 2, 3, -1, -2, 255, 2**31, 2**62 - 1, -(2**63), choices.ConsumeIntInRange(-3, 100)]
+    floats = [0.0, -1.0, 1.0, 5e-324, 1e-300, 1e299, float("inf"), float("nan")]
+    if choices.ConsumeIntInRange(0, 7) == 7:
+        return choices.PickValueInList([None, True, "", "x", b"", [], [[]], {}, 1, 0.5])
+    if isinstance(value, bytes) and len(value) >= 8:
+        at = 8 * choices.ConsumeIntInRange(0, len(value) // 8 - 1)
+        words = [b"", value[:8], *(struct.pack("q", n) for n in numbers), *(struct.pack("d", x) for x in floats)]
+        return value[:at] + choices.PickValueInList(words) + value[at + 8 :]
+    if isinstance(value, list):
+        return choices.PickValueInList([value[1:], value + value[:1], value[::-1]])
+    if isinstance(value, bool):
+        return not value
+    return choices.PickValueInList({float: floats, str: [*POLICIES, "paper", "default"]}.get(type(value), numbers))
+
+
+def fuzz_model(data):
+    """Raw bytes stop at the checksum, so the input also chooses edits to a true model, which is then sealed anew."""
+    with suppress(ModelFileError):
+        Learner.from_bytes(data)
+    choices = atheris.FuzzedDataProvider(data)
+    fields = msgpack.unpackb(choices.PickValueInList(saved_bodies()))
+    for _ in range(choices.ConsumeIntInRange(1, 3)):
+        container, key = choices.PickValueInList(list(places(fields)))
+        container[key] = spoiled(container[key], choices)
+    try:
+        learner = Learner.from_bytes(seal(fields))
+    except ModelFileError:
+        return
+    with suppress(InputError):  # its labels may have been changed
+        use(learner, 12)
+    model = learner.model()
+    model.contexts(), model.machine(), learner.to_bytes()
+
+
+def model_seeds():
+    yield Learner(["a"]).to_bytes()
+
+
+def main():
+    fuzz, seeds = {"wire": (fuzz_wire, wire_seeds), "model": (fuzz_model, model_seeds)}[sys.argv.pop(1)]
+    corpus = Path(sys.argv[1])
+    corpus.mkdir(exist_ok=True)
+    for number, seed in enumerate(seeds()):
+        (corpus / f"seed-{number}").write_bytes(seed)
+    atheris.Setup(sys.argv, fuzz)
+    atheris.Fuzz()
+
+
+if __name__ == "__main__":
+    main()
