@@ -87,7 +87,7 @@ def use(learner, steps):
 def saved_bodies():
     bodies = []
     for policy in POLICIES:
-        for options in {"resettable": True}, {"responses": "x y z".split(), "response_codes": ["0", "10", "11"]}:
+        for options in {"resettable": True}, {"responses": ["x", "y", "z"], "response_codes": ["0", "10", "11"]}:
             learner = Learner(["a", "b"], policy=policy, depth=3, **options)
             use(learner, 40)
             bodies.append(msgpack.unpackb(learner.to_bytes())[-1])

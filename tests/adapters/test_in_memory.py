@@ -40,7 +40,7 @@ def test_masks_episodes_and_seeds_reach_the_environment():
         UP, DOWN = 0, 1
 
     class Ladder:
-        actions, seeds = Move, []  # noqa: RUF012
+        actions, seeds = Move, []
 
         def reset(self, seed):
             self.seeds.append(seed)
