@@ -65,9 +65,8 @@ def play_gymnasium(env: Any, steps: int) -> None:
             env.reset()
 
 
-def play_aalpy(system: Any, actions: list[str], steps: int) -> None:
+def play_endless(system: Any, actions: list[str], steps: int) -> None:
     choose = random.Random(0).choice
-    system.pre()
     for _ in range(steps):
         system.step(choose(actions))
 
@@ -87,12 +86,13 @@ def rows(folder: Path, scale: int) -> Iterator[Row]:
         return f"Step {what}", f"{steps:,} steps", partial(play, world, steps), name, peer
 
     system = AutomatonSUL(load())
-    bare = partial(play_aalpy, system, system.automaton.get_input_alphabet(), steps)
+    endless = partial(play_endless, actions=system.automaton.get_input_alphabet(), steps=steps)
+    bare = partial(endless, system)
     yield stepping("maze", histree.world("maze"))
     yield stepping("a POMDP", histree.world(pomdp))
-    yield stepping("a DOT machine", histree.world(dot), "AALpy", bare)
-    yield stepping("an AALpy system", histree.world(system), "it alone", bare)
-    for name, bins in ("FrozenLake-v1", None), ("Blackjack-v1", None), ("CartPole-v1", 6):
+    yield "Step a DOT machine", f"{steps:,} steps", partial(endless, histree.world(dot)), "AALpy", bare
+    yield "Step an AALpy system", f"{steps:,} steps", partial(endless, histree.world(system)), "it alone", bare
+    for name, bins in ("FrozenLake-v1", None), ("CliffWalking-v1", None), ("CartPole-v1", 6):
         alone = partial(play_gymnasium, gymnasium.make(name), steps)
         yield stepping(f"gym:{name}", histree.world(f"gym:{name}", bins=bins), "it alone", alone)
     yield stepping("a learned model", histree.world(histree.explore("maze", 5000)))

@@ -27,6 +27,8 @@ from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, TimeLimit
 
 from histree.adapters.worlds.spaces import choices, reader
 
+GRIDS: tuple[Any, ...] = FrozenLakeEnv, CliffWalkingEnv, TaxiEnv
+
 
 def open_gym(spec: str, options: WorldOptions) -> GymWorld:
     """`ID`, or `ID,name=value,...` with arguments for `gymnasium.make`."""
@@ -84,10 +86,10 @@ class GymWorld:
         env: Any = self._env
         while type(env) in (TimeLimit, OrderEnforcing, PassiveEnvChecker):
             env = env.env
-        if type(env) not in (FrozenLakeEnv, CliffWalkingEnv, TaxiEnv) or getattr(env, "fickle_passenger", False):
+        if type(env) not in GRIDS or getattr(env, "fickle_passenger", False):
             return None
 
-        mask: Any = getattr(env, "action_mask", None)
+        mask = getattr(env, "action_mask", None)
 
         def law(state: int, action: int) -> Iterator[tuple[float, int, Label, bool]]:
             if mask is None or mask(state)[action]:

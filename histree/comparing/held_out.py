@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -48,9 +49,11 @@ class HeldOut:
     def score(self, model: Model) -> float:
         """The mean bits for each step."""
         cursor, bits, steps = model.cursor(), 0.0, 0
+        # An open alphabet has one probability for all that it has not met. Unshared, it would reward ignorance.
+        unmet = {event[-1] for event in self.events if event}.difference(model.responses)
         for event in self.events:
             if len(event) == 2:
-                bits += cursor.advance(*event)
+                bits += cursor.advance(*event) + (math.log2(len(unmet)) if event[1] in unmet else 0.0)
                 steps += 1
             else:
                 cursor.start(*event)

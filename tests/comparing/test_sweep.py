@@ -134,3 +134,14 @@ def test_a_sweep_that_cannot_run_is_refused(settings, message):
     Path("coins.py").write_text(COIN.format(bias=0.5))
     with pytest.raises(histree.InputError, match=message):
         histree.compare(**{"worlds": "maze"} | settings)
+
+
+def test_having_met_few_responses_does_not_beat_the_entropy():
+    class Die:
+        actions = ("roll",)
+
+        def step(self, action):
+            return random.randrange(256)
+
+    (series,) = histree.compare(Die, "random", 1, steps=100).series
+    assert min(series.scores[0]) > 7.9
