@@ -103,10 +103,11 @@ def counted_system(table: Table, seed: int) -> Any:
 
 
 def stochastic_lstar(table: Table, probes: Probes, seed: int, kind: str) -> Cost:
-    from aalpy import RandomWalkEqOracle, run_stochastic_Lstar
+    from aalpy import RandomWordEqOracle, run_stochastic_Lstar
 
     system, actions = counted_system(table, seed), list(table.actions)
-    oracle = RandomWalkEqOracle(actions, system, num_steps=2000, reset_prob=0.25, reset_after_cex=True)
+    # On the grid, AALpy needs several times fewer steps with random words than with random walks.
+    oracle = RandomWordEqOracle(actions, system, num_walks=150, min_walk_len=5, max_walk_len=15, reset_after_cex=True)
     learned = run_stochastic_Lstar(actions, system, oracle, automaton_type=kind, print_level=0)
     return Cost(system.steps, system.resets, probes.score(Hypothesis(learned), variation))
 

@@ -94,7 +94,9 @@ def _separator(graph: Graph, edges: list[Edge], texts: list[str | None]) -> str 
     ]
     if not _usual(graph, edges, ["/" in text for text in plain], "a `/` between input and output"):
         return None
-    return " / " if all(" / " in text for text in plain) else "/"
+    # LearnLib's spaces let an input hold a slash. Spaces that only follow a first slash belong to the output.
+    spaced = all(" / " in text for text in plain) and any(text.find(" / ") < text.find("/") for text in plain)
+    return " / " if spaced else "/"
 
 
 def _usual(graph: Graph, edges: list[Edge], have: Sequence[object], what: str) -> bool:

@@ -25,7 +25,7 @@ except ModuleNotFoundError:
 from gymnasium.envs.toy_text import CliffWalkingEnv, FrozenLakeEnv, TaxiEnv
 from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, TimeLimit
 
-from histree.adapters.worlds.spaces import choices, reader
+from histree.adapters.worlds.spaces import Reader, choices, reader
 
 GRIDS: tuple[Any, ...] = FrozenLakeEnv, CliffWalkingEnv, TaxiEnv
 
@@ -55,6 +55,7 @@ class GymWorld:
     def __init__(self, env: gymnasium.Env[Any, Any], options: WorldOptions) -> None:
         self.name = env.spec.id if env.spec else type(env.unwrapped).__name__
         self._env, self._reward = env, options.reward
+        self._read: Reader
         space, mapping = env.observation_space, options.mapping
         try:
             convert = import_object(mapping) if isinstance(mapping, str) else mapping

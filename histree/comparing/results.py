@@ -115,7 +115,7 @@ class Comparison:
 
     def caption(self) -> str:
         first = self.series[0]
-        caption = f"Bits: the mean of {len(first.scores):,} seeds after {first.steps[-1]:,} steps. Lower is better."
+        caption = f"Bits: the mean over seeds (n = {len(first.scores):,}) at step {first.steps[-1]:,}. Lower is better."
         if any(each.measure == Probes.measure for each in self.series):
             caption += f"\nLearned: the seeds that came within {self.target:g} bits of the true world."
         return caption

@@ -1,9 +1,12 @@
 import random
+from types import SimpleNamespace
 
 import pytest
 
 import histree
 from histree import NOTHING, Step
+from histree.engine.summary import StateMachine, Transition
+from histree.report.dot import dot_report
 
 MEALY = 'digraph g {\n__start0 -> s0;\ns0 -> s1 [label="push/café"];\ns1 -> s0 [label="push/7"];\n}\n'
 
@@ -127,3 +130,13 @@ def test_published_models_behave_as_in_aalpy(shared_data, name, kind):
 def test_published_models_are_complete(shared_data, name, states, actions):
     rows = histree.world(shared_data / "dot" / f"{name}.dot").known_table().rows
     assert [[len(cell) for cell in row] for row in rows] == [[1] * actions] * states
+
+
+@pytest.mark.parametrize("label", ["a/b", "a / b", "x:0.5", ' "q" ', "a\\", "&amp;", "<b>", "{a|b}", "007", 7, "é"])
+@pytest.mark.parametrize("chance", [1.0, 0.75])
+def test_a_machine_that_we_drew_reads_back(written, law, label, chance):
+    moves = [Transition(0, label, label, 0, 3, chance), Transition(0, label, "other", 0, 1, 1 - chance)]
+    machine = StateMachine(1, 0, tuple(move for move in moves if move.probability), 1.0)
+    model = SimpleNamespace(actions=(label,), responses=(label, "other"), machine=lambda: machine)
+    world = written("drawn.dot", dot_report(model))
+    assert law(world, label) == {move.response: move.probability for move in machine.transitions}
