@@ -23,12 +23,9 @@ AREAS = sorted(
 def main(areas: tuple[str, ...]) -> None:
     """Print each area's figures as Markdown. The peers come with: pip install -e ".[bench]"."""
     if not COMPILED:
-        raise click.ClickException(
-            'The engine is not compiled, so figures would mislead. Run: pip install -e ".[bench]"'
-        )
-    click.echo(
-        f"histree {histree.__version__}, Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores"
-    )
+        raise click.ClickException('The engine is not compiled, so figures mislead. Run: pip install -e ".[bench]"')
+    machine = f"{platform.machine()}, {os.cpu_count()} cores"
+    click.echo(f"histree {histree.__version__}, Python {platform.python_version()}, {machine}")
     failed = []
     for area in areas or AREAS:
         click.echo(f"\n## {area}\n")

@@ -1,5 +1,6 @@
 """Start-up, the reports, saving and loading."""
 
+import resource
 import statistics
 import subprocess
 import sys
@@ -14,7 +15,13 @@ import histree
 from histree.report.text import text_report
 
 RUNS = 5
-SIZES = {"small": 5, "usual": 2_000, "ten times that": 20_000}  # contexts in the source
+SIZES = (5, 2_000, 20_000)  # contexts in the source: small, usual, and ten times that
+STARTS = {
+    "Python alone": ["-c", "pass"],
+    "`import histree`": ["-c", "import histree"],
+    "`histree --help`": ["-m", "histree", "--help"],
+    "`histree explore maze`": ["-m", "histree", "explore", "maze"],
+}
 
 
 def seconds(work, clock=time.process_time):
@@ -27,20 +34,19 @@ def seconds(work, clock=time.process_time):
     return statistics.median(times)
 
 
-def process_seconds(*arguments):
-    """Wall time of a whole Python process, which is what a user waits for."""
+def children_cpu():
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def process_seconds(*arguments, clock=children_cpu):
+    """The time of a whole Python process."""
     run = partial(subprocess.run, [sys.executable, *map(str, arguments)], check=True, stdout=subprocess.DEVNULL)
-    return seconds(run, time.perf_counter)
+    return seconds(run, clock)
 
 
-def start_up():
-    return {
-        "Python alone": process_seconds("-c", "pass"),
-        "`import histree`": process_seconds("-c", "import histree"),
-        "`histree --help`": process_seconds("-m", "histree", "--help"),
-        "`histree --version`": process_seconds("-m", "histree", "--version"),
-        "`histree explore maze`": process_seconds("-m", "histree", "explore", "maze"),
-    }
+def start_up(clock):
+    return {name: process_seconds(*arguments, clock=clock) for name, arguments in STARTS.items()}
 
 
 def learner_with(contexts):
@@ -66,27 +72,26 @@ def reports(learner, path):
     }
     for format in ("text", "json", "dot", "html"):
         figures[f'`render(model, "{format}")`'] = seconds(partial(histree.render, model, format))
-    for format in ("text", "html"):
-        figures[f"`histree show --format {format}`, wall time"] = process_seconds(
-            "-m", "histree", "show", path, "--format", format
-        )
+    figures["`histree show`"] = process_seconds("-m", "histree", "show", path)
     return figures
 
 
-def main():
-    print("| Start-up | Wall time, ms |\n|---|---:|")
-    for name, figure in start_up().items():
-        print(f"| {name} | {figure * 1000:,.0f} |")
+def print_table(corner, columns):
+    print(f"| {corner} | {' | '.join(columns)} |\n|---|{'---:|' * len(columns)}")
+    for row in next(iter(columns.values())):
+        print(f"| {row} | {' | '.join(f'{column[row] * 1000:,.1f}' for column in columns.values())} |")
 
-    titles, columns = [], []
+
+def main():
+    print_table("Start-up, ms", {"Wall": start_up(time.perf_counter), "CPU": start_up(children_cpu)})
+    print()
+    columns = {}
     with tempfile.TemporaryDirectory() as folder:
-        for name, contexts in SIZES.items():
+        for contexts in SIZES:
             learner, path = learner_with(contexts), Path(folder, f"{contexts}.histree")
-            columns.append(reports(learner, path))
-            titles.append(f"{name}: {len(learner.model().contexts()):,} contexts, {path.stat().st_size / 1e6:.1f} MB")
-    print(f"\n| CPU time, ms | {' | '.join(titles)} |\n|---|{'---:|' * len(titles)}")
-    for row in columns[0]:
-        print(f"| {row} | {' | '.join(f'{column[row] * 1000:,.1f}' for column in columns)} |")
+            figures = reports(learner, path)
+            columns[f"{len(learner.model().contexts()):,} contexts, {path.stat().st_size / 1e6:.1f} MB"] = figures
+    print_table("CPU time, ms", columns)
 
 
 if __name__ == "__main__":

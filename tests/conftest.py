@@ -22,8 +22,8 @@ def pytest_configure():
     if changed or removed:
         raise pytest.UsageError(
             f"{(changed + removed)[0].relative_to(ROOT)} has changed since the engine was compiled.\n"
-            "Remove the old build with `git clean -fXq engine`. Then compile again with `pip install -e .`, "
-            "or run the tests on the interpreted engine."
+            "Remove the old build with: find engine -name '*.so' -delete\n"
+            "Then compile again with `pip install -e .`, or run the tests on the interpreted engine."
         )
 
 

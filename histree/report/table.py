@@ -11,6 +11,7 @@ Cell = Sequence[str]  # pieces, between which a line may break
 Row = Sequence[Cell]
 
 GUTTER = "  "
+INDENT = GUTTER * 4
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,7 @@ class Column:
     title: str
     joint: str = " "  # stands between a cell's pieces
     numeric: bool = False
+    may_drop: bool = False  # goes on a line below the others, sooner than break a piece
 
 
 def natural_widths(columns: Sequence[Column], rows: Sequence[Row]) -> list[int]:
@@ -32,15 +34,30 @@ def total_width(widths: Sequence[int]) -> int:
 
 
 def table(columns: Sequence[Column], rows: Sequence[Row], width: int) -> list[str]:
+    rows = [[[column.title] for column in columns], *rows]
+    widths, whole = _fitted(columns, rows, width)
+    drop = next((n for n, column in enumerate(columns) if column.may_drop), None)
+    if whole or drop is None:
+        return [line for row in rows for line in _lines(columns, widths, row)]
+    upper = [*columns[:drop], *columns[drop + 1 :]]
+    upper_rows = [[*row[:drop], *row[drop + 1 :]] for row in rows]
+    widths, _ = _fitted(upper, upper_rows, width)
+    lines = []
+    for row, upper_row in zip(rows, upper_rows, strict=True):
+        lines += _lines(upper, widths, upper_row)
+        lines += [INDENT + line for line in _wrapped(row[drop], columns[drop].joint, width - len(INDENT))]
+    return lines
+
+
+def _fitted(columns: Sequence[Column], rows: Sequence[Row], width: int) -> tuple[list[int], bool]:
+    """The columns' widths, and whether those leave every piece whole."""
     widths = [min(natural, width) for natural in natural_widths(columns, rows)]
     wrapping = [n for n, column in enumerate(columns) if not column.numeric]
-    # Columns first give up what they can without breaking a piece.
-    longest_pieces = [max((cell_len(piece) for row in rows for piece in row[n]), default=0) for n in range(len(widths))]
-    for floors in ([max(longest, 12) for longest in longest_pieces], [4] * len(widths)):
+    longest = [max((cell_len(piece) for row in rows for piece in row[n]), default=0) for n in range(len(columns))]
+    for floors in (longest, [4] * len(columns)):
         while total_width(widths) > width and (loose := [n for n in wrapping if widths[n] > floors[n]]):
             widths[max(loose, key=widths.__getitem__)] -= 1
-    header = [[column.title] for column in columns]
-    return [line for row in (header, *rows) for line in _lines(columns, widths, row)]
+    return widths, total_width(longest) <= width
 
 
 def _lines(columns: Sequence[Column], widths: Sequence[int], row: Row) -> list[str]:

@@ -68,7 +68,7 @@ class _Screen:
         columns = [
             Column("after (oldest first)"),
             *([Column("do")] if view.has_actions else []),
-            Column("expect (times seen)", joint="  "),
+            Column("expect (times seen)", joint="  ", may_drop=True),
             Column("bits saved", numeric=True),
         ]
 
@@ -153,7 +153,11 @@ class _Screen:
                 rows.append([[] if n else [state.name], self._few(actions), self._few(outcomes)])
             if not alike:
                 rows.append([[state.name], [], ["(stays)" if state.answers else "(nothing tried)"]])
-        columns = [Column("in"), Column("do", joint=", "), Column("expect -> next state (times seen)", joint="  ")]
+        columns = [
+            Column("in"),
+            Column("do", joint=", "),
+            Column("expect -> next state (times seen)", joint="  ", may_drop=True),
+        ]
         if not self.view.has_actions:
             return columns[::2], [row[::2] for row in rows]
         return columns, rows

@@ -68,8 +68,8 @@ class View:
 
     def accuracy(self) -> str:
         return (
-            f"Surprise: {self.trend.recent.rate:.3f} bits a step lately, {self.model.bits_per_step:.3f} over the run. "
-            f"A blind guess costs {self.blind_bits:.3f}."
+            f"Surprise: {self.trend.recent.rate:.3f} bits a step lately, {self.model.bits_per_step:.3f} over the run, "
+            f"{self.blind_bits:.3f} for a blind guess."
         )
 
     def verdict(self) -> str:

@@ -40,6 +40,12 @@ def test_every_report_fits_its_screen(forest, awkward_tree, awkward_machine, mac
         assert max(map(cell_len, lines)) <= width
 
 
+def test_long_labels_take_a_second_line_sooner_than_break(machine_model):
+    action, response = "a" * 30, "r" * 30
+    text = text_report(machine_model([(0, action, response, 0, 1)]), width=60, height=None)
+    assert rows(text)[2:4] == [["s0", action], [f"{response} -> s0 (1)"]]
+
+
 def test_a_screenful_says_how_much_it_left_out(forest):
     text = text_report(forest, width=400)
     assert f"and {2000 - len(rows(text)) + 1:,} more contexts" in text
