@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 ROUNDS = 150
+PAIRS = 3_000_000  # bounds the work on a large graph, whose first guess is already good
 CLOSEST = 0.75  # of an edge's length
 
 Points = NDArray[np.complex128]
@@ -25,10 +26,11 @@ def place(nodes: int, edges: Iterable[tuple[int, int]]) -> list[complex]:
     weights = 1 / (hops + np.eye(nodes)) ** 2 - np.eye(nodes)
     solver = np.linalg.inv(np.diag(weights.sum(axis=1)) - weights + 1 / nodes)
     points = _classical_scaling(hops)
-    for _ in range(ROUNDS):
+    rounds = min(ROUNDS, 1 + PAIRS // nodes**2)
+    for _ in range(rounds):
         offsets, lengths = _offsets(points)
         points = solver @ (weights * hops / lengths * offsets).sum(axis=1)
-    for _ in range(ROUNDS):
+    for _ in range(rounds):
         offsets, lengths = _offsets(points)
         overlap = np.maximum(CLOSEST - lengths, 0)
         if overlap.max() < 0.01:

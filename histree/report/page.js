@@ -116,17 +116,20 @@ function contextTree() {
     return element("td", "past", line);
   }
 
-  // Contexts with every term. Those that have the terms as whole labels come first, and then those that save most.
+  // Contexts with every term: first those whose past is just that, then those that have each term as a whole label.
   function matches(terms) {
-    const whole = [], partial = [];
+    const exact = [], whole = [], partial = [];
+    const phrase = terms.join(" ");
     for (const node of nodes) {
       const labels = [...node.past, data.hasActions ? node.action : "", ...node.outcomes.map(([response]) => response)];
       node.text ??= ` ${labels.join(" ").toLowerCase()} `;
       if (!terms.every((term) => node.text.includes(term))) continue;
       const words = node.text.replaceAll("/", " ");
-      (terms.every((term) => words.includes(` ${term.replaceAll("/", " ")} `)) ? whole : partial).push(node);
+      if (node.past.join(" ").toLowerCase() === phrase) exact.push(node);
+      else if (terms.every((term) => words.includes(` ${term.replaceAll("/", " ")} `))) whole.push(node);
+      else partial.push(node);
     }
-    return whole.concat(partial);
+    return exact.concat(whole, partial);
   }
 
   function pastCell(node, asTree) {
@@ -205,6 +208,12 @@ function stateMachine() {
   const diagram = byId("diagram");
   table.tHead.append(header([], "Then"));
 
+  function centre() {
+    const state = diagram.querySelector(".state.chosen circle")?.getBoundingClientRect();
+    const stage = byId("stage").getBoundingClientRect();
+    if (state) byId("stage").scrollBy(state.x - stage.x - stage.width / 2, state.y - stage.y - stage.height / 2);
+  }
+
   function choose(number, limit = FEW) {
     const [visits, sign, answers] = data.states[number];
     byId("state").value = number;
@@ -215,6 +224,7 @@ function stateMachine() {
     for (const part of diagram.querySelectorAll("[data-from], [data-state]")) {
       part.classList.toggle("chosen", Number(part.dataset.from ?? part.dataset.state) === number);
     }
+    centre();
     const body = element("tbody");
     for (const [action, outcomes] of answers) {
       body.append(...distribution({
@@ -242,6 +252,7 @@ function stateMachine() {
   byId("zoom").hidden = Math.min(width / diagram.width.baseVal.value, height / diagram.height.baseVal.value) > 0.85;
   byId("zoom").onclick = () => {
     byId("zoom").textContent = diagram.classList.toggle("zoomed") ? "Zoom out" : "Zoom in";
+    centre();
   };
   choose(data.initial);
 }

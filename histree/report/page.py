@@ -54,6 +54,7 @@ def page_report(model: Model, title: str = "", most_contexts: int | None = None)
         ),
         least_known=_least_known(view),
         machine=_machine(view) if view.machine else "",
+        notation=" An event is action/response; a response alone follows any action." * (len(view.actions) > 1),
         left_out=f"This view leaves out {counted(hidden, 'lesser context')}; a saved page has all." if hidden else "",
     )
 

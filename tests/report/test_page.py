@@ -88,6 +88,22 @@ def test_search_finds_contexts_inside_folded_branches(visit, forest):
     assert rules(page).filter(has_text="c/r29").count() == min(expected, 100) > 0
 
 
+def test_search_puts_the_very_context_first(visit, lamp):
+    page = visit(render(lamp, "html"))
+    page.fill("#search", "light")
+    assert rules(page).locator(".past").all_text_contents() == ["light", "right/dark", "left/darklight"]
+
+
+def test_zooming_in_on_a_large_machine_keeps_the_chosen_state_in_sight(visit, machine_model):
+    page = visit(render(machine_model([(n, "on", "ok", (n + 1) % 80, 1) for n in range(80)]), "html"))
+    page.select_option("#state", "40")
+    page.click("#zoom")
+    state, stage = (page.locator(name).bounding_box() for name in (".state.chosen circle", "#stage"))
+    assert state["width"] > 30
+    assert 0 < state["x"] - stage["x"] < stage["width"]
+    assert 0 < state["y"] - stage["y"] < stage["height"]
+
+
 def test_a_large_tree_is_drawn_a_part_at_a_time(visit, forest):
     page = visit(render(forest, "html"))
     page.click("#unfold")
