@@ -6,7 +6,8 @@ Every learner steps the same world, and is scored on the same probes: histories 
 each state. AALpy's models give probabilities of zero, so the measure is not a divergence.
 
 - Stochastic: the error is the mean total-variation distance from the true next response. AALpy's stochastic L* runs to
-  its own stopping rule, once for each kind of model it offers. We run until our error is as low as its was.
+  its own stopping rule, for each kind of model it offers, and keeps the cheaper of two oracles. We run until our error
+  is as low as its was.
 - Deterministic: steps until the likeliest response is right at every probe. A judge stops each learner, so AALpy does
   not pay for a last, fruitless search for a counterexample.
 
@@ -103,13 +104,19 @@ def counted_system(table: Table, seed: int) -> Any:
 
 
 def stochastic_lstar(table: Table, probes: Probes, seed: int, kind: str) -> Cost:
-    from aalpy import RandomWordEqOracle, run_stochastic_Lstar
+    """The cheaper of two runs. AALpy's cost varies tenfold with the seed and the oracle, and neither always wins."""
+    from aalpy import RandomWalkEqOracle, RandomWordEqOracle, run_stochastic_Lstar
 
-    system, actions = counted_system(table, seed), list(table.actions)
-    # On the grid, AALpy needs several times fewer steps with random words than with random walks.
-    oracle = RandomWordEqOracle(actions, system, num_walks=150, min_walk_len=5, max_walk_len=15, reset_after_cex=True)
-    learned = run_stochastic_Lstar(actions, system, oracle, automaton_type=kind, print_level=0)
-    return Cost(system.steps, system.resets, probes.score(Hypothesis(learned), variation))
+    def learn(make_oracle: Any, **settings: Any) -> Cost:
+        system, actions = counted_system(table, seed), list(table.actions)
+        oracle = make_oracle(actions, system, reset_after_cex=True, **settings)
+        learned = run_stochastic_Lstar(actions, system, oracle, automaton_type=kind, print_level=0)
+        return Cost(system.steps, system.resets, probes.score(Hypothesis(learned), variation))
+
+    return min(
+        learn(RandomWalkEqOracle, num_steps=2000, reset_prob=0.25),
+        learn(RandomWordEqOracle, num_walks=150, min_walk_len=5, max_walk_len=15),
+    )
 
 
 def deterministic(table: Table, probes: Probes, seed: int, algorithm: Callable[..., Any]) -> Cost:
