@@ -44,7 +44,7 @@ def fit(
 ) -> Model:
     """Learn a model from recorded steps.
 
-    `log` is a file's name, a binary file or a data frame, whose columns are named by `response`, `action` and
+    `log` is a file's name, an open file or a data frame, whose columns are named by `response`, `action` and
     `episode`. Or it is the responses themselves, as a list, an array or a column, which `actions` and `episodes` match.
     `learner` goes on learning in place of a new one, and `out` is where to save. Other options are the Learner's.
     """

@@ -65,11 +65,12 @@ def test_every_way_in_gives_one_loss(tmp_path, fit_json, monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(as_csv(pairs).encode())))
     losses = [
         fit_json()["bits_per_step"],
+        histree.fit(io.StringIO(as_csv(pairs).replace("\n", "\r\n"))).bits_per_step,
         fit_json(tmp_path / "log.jsonl")["bits_per_step"],
         histree.fit(np.array(responses), actions=np.array(actions)).bits_per_step,
         histree.fit({"sent": actions, "got": responses}, action="sent", response="got").bits_per_step,
     ]
-    assert losses == pytest.approx([histree.fit(responses=responses, actions=actions).bits_per_step] * 4)
+    assert losses == pytest.approx([histree.fit(responses=responses, actions=actions).bits_per_step] * 5)
 
 
 def test_no_context_reaches_from_one_log_into_the_next(tmp_path, fit_json):

@@ -26,6 +26,8 @@ def read_delimited(source: Source, header: Header, layout: Layout) -> Iterator[C
         header = _header_of_single_column(source, header)
     chosen = choose_columns(header.names, layout, reading.name)
     reading.description = chosen.describe(header.names) if header.line else "one column with no header"
+    if header.line > 1:
+        reading.description += f", below the header on line {header.line}"
     header = _with_units(source, header, chosen.positions)
     names = [header.names[position] for position in chosen.positions]
     for lines, columns in Table(header, chosen.positions, reading).read(_without_total(source, header)):

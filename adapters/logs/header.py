@@ -6,6 +6,7 @@ import csv
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import TYPE_CHECKING, Final
 
 from histree.adapters.logs.layout import Layout, name_key
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 _ROLES: Final = frozenset({"response", "action", "episode"})
 _SAMPLE_CHARACTERS: Final = 2**18
+_TITLE_ROWS: Final = 12  # the most that may look like data
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,8 @@ def find_header(sample: list[str], layout: Layout) -> Header:
     """
     wanted = _ROLES | {name_key(name) for name in layout.named}
     lines = [line[:_SAMPLE_CHARACTERS] for line in sample]
-    found = [header for separator in ",;\t| " for header in _candidates(lines, separator, wanted)]
+    separators = [separator for separator in ",;\t| " if any(separator in line for line in lines)]
+    found = [header for separator in separators for header in _candidates(lines, separator, wanted)]
     if not found:
         return next(_candidates(lines, ",", wanted, must_split=False), Header(",", [], 0, 0, 0.0))
     return max(found, key=lambda header: (header.recognised, header.regularity, len(header.names)))
@@ -54,11 +57,17 @@ def _candidates(lines: list[str], separator: str, wanted: frozenset[str], must_s
         return
     usual = Counter(len(cells) for _, cells in reversed(rows)).most_common(1)[0][0]
 
+    full = [sum(bool(cell.strip()) for cell in cells) > usual // 2 for _, cells in rows]
+    found = [[key for key in map(name_key, cells) if key in wanted] for _, cells in rows]
+    uses = Counter((len(cells), key) for (_, cells), keys in zip(rows, found, strict=True) for key in keys)
+    data_above = list(accumulate((full[at] and len(rows[at][1]) == usual for at in range(len(rows))), initial=0))
+
     def rank(at: int) -> tuple[int, bool, bool]:
-        cells = rows[at][1]
-        recognised = len(wanted.intersection(map(name_key, cells)))
-        full = sum(bool(cell.strip()) for cell in cells) > usual // 2
-        return recognised, len(cells) == usual, full or (recognised > 1)
+        width, recognised = len(rows[at][1]), len(set(found[at]))
+        # "response" may as well be a label: one that recurs, or that stands well down in the data.
+        if recognised == 1 and (uses[width, found[at][0]] > len(found[at]) or data_above[at] > _TITLE_ROWS):
+            recognised = 0
+        return recognised, width == usual, full[at] or recognised > 1
 
     at = max(range(len(rows)), key=rank)
     number, names = rows[at]

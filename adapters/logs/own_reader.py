@@ -36,7 +36,7 @@ class Run:
 
 
 def is_own(header: Header) -> bool:
-    return any(name.lower().startswith(own_format.MARK) for name in header.names)
+    return any(name_key(name).startswith(name_key(own_format.MARK)) for name in header.names)
 
 
 def read_own(source: Source, header: Header, layout: Layout) -> Iterator[Run | Batch]:
@@ -63,7 +63,7 @@ def read_own(source: Source, header: Header, layout: Layout) -> Iterator[Run | B
 
 
 def _positions(header: Header, layout: Layout, reading: Reading) -> list[int]:
-    names = [name.lower() for name in header.names]
+    names = [name_key(name).replace(" ", "_") for name in header.names]
     if own_format.COLUMNS[-1] not in names:
         raise InputError(f"{reading.name} was written by a newer histree. Upgrade histree to read it.")
     if absent := [name for name in own_format.COLUMNS[1:] if name not in names]:

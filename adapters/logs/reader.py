@@ -26,9 +26,9 @@ from histree.adapters.logs.own_reader import Run, is_own, read_own
 from histree.adapters.logs.sequence import by_line, read_sequence
 from histree.adapters.logs.source import Reading, Source
 from histree.adapters.logs.vocabulary import Vocabulary
-from histree.adapters.text import open_bytes, text_blocks
+from histree.adapters.text import BLOCK_BYTES, open_bytes, text_blocks
 from histree.engine.errors import InputError
-from histree.engine.labels import Label
+from histree.engine.labels import Label, quoted
 
 _SUFFIXES: Final = {
     ".csv": "csv",
@@ -124,7 +124,12 @@ class Log:
                 f"{self.reading.name} is not plain text. Save it as CSV, or unpack it into standard input."
             )
         if isinstance(stream.read(0), str):
-            raise InputError("The log is open as text. Give its name, or open it in binary mode.")
+            newlines = io.IncrementalNewlineDecoder(None, translate=True)
+            yield newlines.decode(stream.read(BLOCK_BYTES).removeprefix("\ufeff"))
+            while piece := stream.read(BLOCK_BYTES):
+                yield newlines.decode(piece)
+            yield newlines.decode("", final=True)
+            return
         done = 0
         for piece in text_blocks(stream, self.reading.name, self.layout.encoding):
             done = stream.tell() if stream.seekable() else done + len(piece)
@@ -143,6 +148,10 @@ def log_of(log: Any, responses: Any, actions: Any, episodes: Any, episode: Any, 
         episode = [episode]
     elif not (episode is None or episode is False or all(isinstance(name, str) for name in episode)):
         raise InputError("episode= takes the names of columns. Give the values themselves as episodes=.")
+    if isinstance(log, str) and not os.path.exists(log):
+        raise InputError(
+            f"There is no file {quoted(log)}. For a sequence in a string, give list(text) or text.split()."
+        )
     data = log if responses is None else list(responses) if isinstance(responses, str) else responses
     missing = [missing] if isinstance(missing, str) else missing
     return Log(data, Layout(episode=episode, missing=missing, **layout), actions, episodes)

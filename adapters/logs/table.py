@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import compress
@@ -50,12 +51,12 @@ class Table:
 
         separator = self.header.separator
         # Arrow takes a quote after a space for text, and drops a byte-order mark.
-        if separator == " " or block[0] == "\ufeff" or ('"' in block and ' "' in block):
+        if separator == " " or block[0] == "\ufeff" or _has_spaced_quote(block, separator):
             return None
         names = [str(position) for position in range(len(self.header.names))]
         wanted = [names[position] for position in self.positions]
         # The empty last line is swallowed by a quote that is still open, and so shows it.
-        data = (block + "\n").encode()
+        data = (block + "\n").encode(errors="surrogatepass")
         try:
             table = arrow_csv.read_csv(
                 pyarrow.BufferReader(data),
@@ -141,3 +142,7 @@ class Table:
 
     def _unclosed_quote(self, line: int) -> Exception:
         return self.reading.error(line, 'a quote opens here and is not closed. Close it, or write it twice ("").')
+
+
+def _has_spaced_quote(block: str, separator: str) -> bool:
+    return '"' in block and ' "' in block and re.search(rf'[\n{re.escape(separator)}] +"', "\n" + block) is not None

@@ -79,6 +79,14 @@ def test_a_single_column_loses_no_symbol_and_gains_none(read, content):
     assert read(content) == ["sun", "rain", "sun"]
 
 
+def test_a_label_that_is_a_role_s_name_is_not_taken_for_the_header(read):
+    symbols = ["request", "response", "request", "error", "response"]
+    assert read("\n".join(["kind", *symbols])) == read("\n".join(symbols), "log.txt") == symbols
+    assert len(read("request\n" * 50 + "response\nrequest\n", "log.txt")) == 52
+    with pytest.raises(InputError, match="Its columns: 'time', 'kind'"):
+        read("time,kind\n" + "".join(f"{time},{symbol}\n" for time, symbol in enumerate(symbols)))
+
+
 def test_columns_are_named_in_any_case_below_a_title(read):
     content = "Trial 4\nSent;Last reply\na;x\n"
     assert read(content, action="SENT", response="last_reply") == [("a", "x")]
