@@ -12,7 +12,8 @@ from time import monotonic
 from typing import TYPE_CHECKING, Any, Final, Self
 
 from histree.adapters.logs.own_format import COLUMNS, MORE, RUN, SETTINGS_PREFIX, START, STEP, to_cell, to_json
-from histree.engine.errors import InputError
+from histree.adapters.model_file import SaveError
+from histree.engine.errors import HistreeError, InputError
 from histree.engine.labels import NOTHING, to_label
 
 if TYPE_CHECKING:
@@ -40,7 +41,7 @@ class StepLog:
         self._due = 0.0
         if append is None:
             append = learner.steps + learner.resets > 0
-        with self._explained():
+        with self._explained(InputError):
             appending = check_log_path(path, append=append, force=force)
             self._episodes = _prepare_to_append(self._path) if appending else 0
             # Unbuffered, so that after a full disk nothing is left over to fail again on closing.
@@ -67,7 +68,7 @@ class StepLog:
         data = memoryview("".join(self._rows).encode())
         self._rows.clear()
         self._due = monotonic() + _FLUSH_SECONDS
-        with self._explained():
+        with self._explained(SaveError):
             while data:
                 data = data[self._file.write(data) :]
 
@@ -89,11 +90,11 @@ class StepLog:
             return self._cells.setdefault(label, _quote(to_cell(label)))
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _explained(self, kind: type[HistreeError]) -> Iterator[None]:
         try:
             yield
         except OSError as error:
-            raise InputError(f"Cannot write the log {self._path}: {error.strerror}.") from None
+            raise kind(f"Cannot write the log {self._path}: {error.strerror}.") from None
 
 
 def check_log_path(path: str | os.PathLike[str], *, append: bool, force: bool) -> bool:

@@ -1,11 +1,13 @@
 import csv
 import io
+import os
 import random
 
 import pytest
 
 import histree
 from histree.adapters.logs.writer import StepLog
+from histree.adapters.model_file import SaveError
 from histree.engine.errors import InputError
 
 HOSTILE = [
@@ -118,3 +120,9 @@ def test_an_edited_log_gives_its_line(tmp_path, old, new, message):
     path.write_text(path.read_text().replace(old, new))
     with pytest.raises(InputError, match=message):
         histree.fit(path)
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+def test_a_full_disk_is_a_failure_to_save_and_no_bad_input():
+    with pytest.raises(SaveError, match="No space"):
+        StepLog("/dev/full", histree.Learner(["a"]))
