@@ -7,9 +7,10 @@ from mypy_extensions import i64
 from histree.engine.alphabets import Alphabets
 from histree.engine.chance import Chance
 from histree.engine.default_preset import DefaultModeller
-from histree.engine.errors import InputError
 from histree.engine.explore.curious import CuriousPolicy
-from histree.engine.options import Options
+from histree.engine.options import PAPER_POLICIES, Options
+from histree.engine.paper.policies import PaperPolicy
+from histree.engine.paper.preset import PaperModeller
 from histree.engine.parts import Modeller, Policy
 from histree.engine.random_policy import RandomPolicy
 from histree.engine.trail import Trail
@@ -24,11 +25,13 @@ def new_trail(options: Options) -> Trail:
 def new_modeller(options: Options, alphabets: Alphabets, trail: Trail, one_action: bool) -> Modeller:
     budget: i64 = options.memory // 8
     if options.preset == "paper":
-        raise InputError("The paper preset is not built yet.")
+        return PaperModeller(alphabets, options.depth, options.threshold or 0.0, budget)
     return DefaultModeller(alphabets, trail, options.depth, one_action, budget)
 
 
 def new_policy(options: Options, alphabets: Alphabets, trail: Trail, modeller: Modeller, chance: Chance) -> Policy:
     if options.policy == "random":
         return RandomPolicy(chance)
+    if options.policy in PAPER_POLICIES and isinstance(modeller, PaperModeller):
+        return PaperPolicy(modeller.observed, chance, options.policy == "counterfactual", options.memory // 10)
     return CuriousPolicy(alphabets, trail, chance, options.resettable, options.memory // 24)

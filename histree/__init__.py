@@ -29,6 +29,7 @@ _LAZY = {
     "explore_stream": ("histree.adapters.trio_driver", "explore_stream"),
     "fit": ("histree.fitting", "fit"),
     "load": ("histree.adapters.model_file", "load"),
+    "paper": ("histree.paper", ""),
     "save": ("histree.adapters.model_file", "save"),
     "score": ("histree.scoring", "score"),
     "serve": ("histree.adapters.serving", "serve"),
@@ -36,6 +37,7 @@ _LAZY = {
 }
 
 if TYPE_CHECKING:
+    from histree import paper
     from histree.adapters.model_file import load, save
     from histree.adapters.serving import serve
     from histree.adapters.trio_driver import explore_stream
@@ -52,7 +54,7 @@ else:
         if name not in _LAZY:
             raise AttributeError(f"module 'histree' has no attribute {name!r}")
         module, attribute = _LAZY[name]
-        value = globals()[name] = getattr(import_module(module), attribute)
+        value = globals()[name] = getattr(import_module(module), attribute) if attribute else import_module(module)
         return value
 
     def __dir__() -> list[str]:
@@ -85,6 +87,7 @@ __all__ = [
     "explore_stream",
     "fit",
     "load",
+    "paper",
     "render",
     "save",
     "score",

@@ -1,0 +1,33 @@
+"""The objects of van Maanen's two papers, for holding against the text. See docs/theory.md."""
+
+from histree.engine.paper.conversion import convert
+from histree.engine.paper.policy_tree import PolicyTree
+from histree.engine.paper.tree_model import TreeModel
+from histree.engine.paper.views import (
+    Gain,
+    Lengths,
+    best_weights,
+    counterfactuals,
+    expected,
+    lengths,
+    observed,
+    policy_tree,
+    quick_gain,
+    quick_gains,
+)
+
+__all__ = [
+    "Gain",
+    "Lengths",
+    "PolicyTree",
+    "TreeModel",
+    "best_weights",
+    "convert",
+    "counterfactuals",
+    "expected",
+    "lengths",
+    "observed",
+    "policy_tree",
+    "quick_gain",
+    "quick_gains",
+]
