@@ -6,6 +6,7 @@ import dataclasses
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Final
 
 import numpy as np
@@ -49,8 +50,12 @@ def _header_of_single_column(source: Source, header: Header) -> Header:
     first_is_number = _is_number(rows[0][1])
     if lone == 0 or first_is_number:
         return dataclasses.replace(header, names=["response"], line=0)
-    # Below a true header, rare symbols may come first. A title has spaces, or an empty line after it.
-    if lone > 1 and not _is_number(rows[1][1]) and (" " in rows[0][1] or rows[1][0] > rows[0][0] + 1):
+    # A title ends at an empty line. Without one, a rare symbol below a true header looks the same as a header.
+    below_title = next((at for at in range(1, lone) if rows[at][0] > rows[at - 1][0] + 1), None)
+    spaced_out = len(rows) > 2 and all(below[0] > above[0] + 1 for above, below in pairwise(rows))
+    if below_title is not None and not spaced_out and not _is_number(rows[below_title][1]):
+        return dataclasses.replace(header, names=[rows[below_title][1]], line=rows[below_title][0])
+    if lone > 1 and not _is_number(rows[1][1]) and " " in rows[0][1]:
         raise source.reading.error(
             rows[0][0],
             f"cannot tell whether {quoted(rows[0][1])} is a title, the header or a symbol. "

@@ -74,7 +74,9 @@ def test_a_header_that_comes_again_is_a_gap(read):
     assert read(CLEAN + CLEAN) == [*ROWS, "gap", *ROWS]
 
 
-@pytest.mark.parametrize("content", ["Weather\nsun\nrain\nsun\n", "sun\nrain\nsun\n"])
+@pytest.mark.parametrize(
+    "content", ["Weather\nsun\nrain\nsun\n", "My log\n\nWeather\nsun\nrain\nsun\n", "sun\nrain\nsun\n"]
+)
 def test_a_single_column_loses_no_symbol_and_gains_none(read, content):
     assert read(content) == ["sun", "rain", "sun"]
 
@@ -104,7 +106,7 @@ def test_a_role_can_be_switched_off_or_given_another_role_s_column(read):
         (CLEAN, {"action": "sent"}, r"no column 'sent' for --action.*'time', 'action'"),
         ("Response,RESPONSE\na,b\n", {}, r"more than one column.*--response"),
         (CLEAN, {"action": "time", "response": "time"}, "given twice"),
-        ("My weather\n\nsky\nsun\nsun\n", {}, r"line 1: cannot tell.*--response"),
+        ("My weather\nsky\nsun\nsun\n", {}, r"line 1: cannot tell.*--response"),
         (CLEAN + "\n4,open\n", {}, "line 6: the row has 2 cells, and the header has 3"),
         (CLEAN + "4,open,a,b\n", {}, "line 5: the row has 4 cells"),
         (CLEAN + '4,open,"a\n5,open,b\n', {}, "line 5: a quote opens here"),
