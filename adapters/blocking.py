@@ -1,4 +1,4 @@
-"""The blocking driver, for a single environment. It spends three system calls on a step, where trio spends many."""
+"""The blocking driver, for a single environment. It costs a few microseconds a step, where trio costs tens."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ def _converse(dialogue: Dialogue, link: Link, tick: Callable[[], object]) -> Non
         if outgoing and (outgoing := write(outgoing)):
             outgoing = link.write_all(outgoing, TICK_SECONDS)
         if readable(0 if outgoing else TICK_SECONDS):
-            outgoing += receive(read())
+            outgoing += receive(read(), link.request_is_unread())
         elif link.has_died():
             outgoing += receive(b"")
         if (now := monotonic()) >= tick_at:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import random
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -106,8 +107,8 @@ class _Probe:
         self.transcript.append((request, reply))
         return reply
 
-    def expect(self, awaited: str) -> Message:
-        deadline = monotonic() + self._timeout
+    def expect(self, awaited: str, at_most: float = math.inf) -> Message:
+        deadline = monotonic() + min(self._timeout, at_most)
         while not self._arrived:
             if monotonic() >= deadline:
                 raise timed_out(awaited, self._timeout, "It must flush its output after each message.")
@@ -144,6 +145,7 @@ class _Checker:
         self._hello: Hello | None = None
         self._walked: list[tuple[Message, Message]] = []
         self._unreachable = ""
+        self._hello_patience = math.inf
 
     def run(self) -> list[Finding]:
         trials: list[tuple[str, Callable[[], object]]] = [
@@ -200,19 +202,21 @@ class _Checker:
         if self._unreachable:
             raise _Unchecked(self._unreachable)
         again = self._hello is not None
-        deadline = monotonic() + 1
+        began = monotonic()
         try:
-            link = self._transport.open(lambda: again and monotonic() > deadline)
+            link = self._transport.open(lambda: again and monotonic() > began + 1)
             if link is None:
                 raise EnvironmentFailure("It did not connect.")
             self._probe = probe = _Probe(link, self._timeout)
-            probe.expect("hello")
+            probe.expect("hello", self._hello_patience)
         except EnvironmentFailure:
             if not again:
                 raise
             self._disconnect()
             self._unreachable = "This needs a further connection, and none could be made."
             raise _Unchecked(self._unreachable) from None
+        if not again:  # a simulator that takes one connection may leave the next waiting for ever
+            self._hello_patience = 3 + 5 * (monotonic() - began)
         self._hello = probe.connection.hello
         self._note("version", "passed")
         return probe
@@ -281,6 +285,7 @@ class _Checker:
     def _say_bye(self) -> None:
         probe = self._started()
         probe.link.write(probe.connection.send(Bye("checked")))
+        probe.link.end_output()  # as a run does
         probe.wait_for_end("bye")
         if (link := self._disconnect()) and link.exit_status:
             raise ProtocolError("bye", f"ended with exit status {link.exit_status} after bye, which is no failure.")

@@ -20,7 +20,9 @@ def stop_signals(on_signal: Callable[[int], None]) -> Iterator[None]:
     with ExitStack() as stack:
         for name in ("SIGINT", "SIGTERM", "SIGHUP"):
             number = getattr(signal, name, None)
-            if number is not None and signal.getsignal(number) in (signal.SIG_DFL, signal.default_int_handler):
+            # A shell script starts its background jobs with SIGINT ignored, and may still mean to stop one with it.
+            unclaimed = (signal.SIG_DFL, signal.default_int_handler, *([signal.SIG_IGN] if name == "SIGINT" else []))
+            if number is not None and signal.getsignal(number) in unclaimed:
                 stack.enter_context(_handling(number, on_signal))
         yield
 

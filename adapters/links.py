@@ -53,6 +53,10 @@ class Link(ABC):
                 break
         return data
 
+    def request_is_unread(self) -> bool:
+        """Whether the peer is known not to have read what was last written, so that what it sent is no answer."""
+        return False
+
     def has_died(self) -> bool:
         """Whether the peer is gone and all that it wrote is read, though the stream has not ended."""
         return False

@@ -74,7 +74,7 @@ def remove_partial_saves(path: str | os.PathLike[str]) -> None:
 
 
 def _partial_prefix(target: Path) -> str:
-    return f".{target.name[:60]}.partial-"
+    return f".{target.name[:50]}.partial-"
 
 
 def _regular_file(path: str | os.PathLike[str]) -> Path:

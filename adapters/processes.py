@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import fcntl
 import os
 import shlex
 import signal
 import subprocess
+import termios
 import tty
+from array import array
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from time import monotonic, sleep
@@ -63,6 +66,11 @@ class ProcessLink(Link):
         super().__init__(name, reader, process.stdin.fileno())
         self._process = process
         self._input = process.stdin
+        self._unread = array("i", [0])
+
+    def request_is_unread(self) -> bool:
+        fcntl.ioctl(self.writer, termios.FIONREAD, self._unread)
+        return self._unread[0] > 1  # a program that reads by characters may answer before it has read the newline
 
     def has_died(self) -> bool:
         return self._process.poll() is not None and not self.readable(0)  # a descendant may hold the pipe open

@@ -32,8 +32,11 @@ def run(
     if not 1 <= workers <= MAX_WORKERS:
         raise InputError(f"The number of workers must be from 1 to {MAX_WORKERS}, not {workers}.")
     signals: list[int] = []
+    driving = False
 
     def on_signal(number: int) -> None:
+        if not driving:  # a world may hang as it opens or closes, and there is nothing to tear then
+            raise stop_for(number)
         signals.append(number)
         session.abort()
 
@@ -41,10 +44,14 @@ def run(
         files.tick(session)
         on_tick()
 
-    with contextlib.ExitStack() as stack:
+    with stop_signals(on_signal), contextlib.ExitStack() as stack:
         drive = _prepare(session, target, workers, tick, notify, stack)
-        with stop_signals(on_signal), files.keeping(session):
-            drive()
+        driving = True
+        try:
+            with files.keeping(session):
+                drive()
+        finally:
+            driving = False
     if signals:
         raise stop_for(signals[0])
 

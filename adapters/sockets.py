@@ -19,6 +19,7 @@ from histree.adapters.links import Link
 from histree.engine.errors import EnvironmentFailure, InputError
 from histree.engine.labels import quoted
 from histree.protocol.conversation import TICK_SECONDS
+from histree.protocol.errors import ProtocolError
 
 _TCP: Final = re.compile(r"(?:tcp://)?(?:(?:\[(?P<ipv6>[^\]]+)\]|(?P<host>[^:/\s]*)):)?(?P<port>[0-9]{1,5})/?")
 _RETRY_SECONDS: Final = 2.0  # for a peer that was started at the same moment as we were
@@ -62,6 +63,11 @@ class SocketLink(Link):
 
     def close(self) -> None:
         self.socket.close()
+
+    def blame(self, error: ProtocolError) -> None:
+        super().blame(error)
+        if error.code == "unasked":  # a socket cannot tell whether a request has been read
+            error.deed += " This may have begun some steps ago, and those were then paired with the wrong answers."
 
 
 class Dialler:

@@ -45,7 +45,8 @@ async def converse(dialogue: Dialogue, stream: trio.abc.Stream, tick: Callable[[
                 while not dialogue.finished:
                     await _send(stream, outgoing)
                     outgoing = b""
-                    outgoing = dialogue.receive(await _receive(stream))
+                    data = await _receive(stream)
+                    outgoing = dialogue.receive(data, isinstance(stream, _LinkStream) and stream.request_is_unread())
                 nursery.cancel_scope.cancel()
     except Exception as error:
         with trio.move_on_after(TICK_SECONDS):
@@ -120,6 +121,7 @@ class _LinkStream(trio.abc.HalfCloseableStream):
     def __init__(self, link: Link, threads: trio.CapacityLimiter) -> None:
         self._link = link
         self._threads = threads
+        self.request_is_unread = link.request_is_unread
 
     async def send_all(self, data: bytes | bytearray | memoryview) -> None:
         rest = bytes(data)

@@ -12,7 +12,7 @@ from histree.protocol.messages import Act, Error, Hello, Message, Ready, Respond
 from histree.protocol.states import State, next_state
 
 # Alphabets are discrete, so the same few messages recur. Each is decoded, checked and looked up in the table once.
-REMEMBERED_MESSAGES: Final = 4096
+REMEMBERED_MESSAGES: Final = 16_384
 _REMEMBERED_BYTES: Final = 512
 
 
@@ -21,6 +21,7 @@ class Connection:
 
     def __init__(self, side: Side) -> None:
         self.side = side
+        self._peer = side.peer
         self.state = State.HELLO
         self.hello: Hello | None = None
         self._actions: frozenset[Label] = frozenset()
@@ -74,21 +75,21 @@ class Connection:
 
     def _messages(self, ended: bool) -> Iterator[Message]:
         if self.state is State.FAILED:
-            raise self._failure or RemoteProtocolError("order", "went on after an error.", self.side.peer)
+            raise self._failure or RemoteProtocolError("order", "went on after an error.", self._peer)
         try:
             while (frame := self._framer.next_frame()) is not None:
                 yield self._accept(frame)
             if ended:
                 self._end()
         except ProtocolError as error:
-            raise self._fail(RemoteProtocolError(error.code, error.deed, self.side.peer)) from None
+            raise self._fail(RemoteProtocolError(error.code, error.deed, self._peer)) from None
 
     def _accept(self, frame: bytes) -> Message:
         message = from_map(unpack(frame))
         if isinstance(message, Error):
             raise ProtocolError("reported", f"reported an error ({quoted(message.code)}): {message.message[:2000]}")
         before = self.state
-        self._advance(self.side.peer, message)
+        self._advance(self._peer, message)
         if len(self._received) < REMEMBERED_MESSAGES and len(frame) <= _REMEMBERED_BYTES:
             self._received[frame] = (before, message, self.state)
         return message
@@ -107,17 +108,18 @@ class Connection:
 
     def _advance(self, sender: Side, message: Message) -> None:
         following = next_state(self.state, sender, message, self.hello is not None and self.hello.resettable)
-        if isinstance(message, Hello):
-            self.hello = message
-            self._actions = frozenset(message.actions)
-            self._responses = None if message.responses is None else frozenset(message.responses)
-        elif isinstance(message, Act):
-            self._check_actions([message.action], "sent", "action")
-        elif isinstance(message, Ready | Respond):
+        if isinstance(message, (Respond, Ready)):
             response = message.response
             if self._responses is not None and response is not NOTHING and response not in self._responses:
                 raise _outside_alphabet(response)
-            self._check_actions(message.allowed or (), "allowed", "allowed")
+            if message.allowed:
+                self._check_actions(message.allowed, "allowed", "allowed")
+        elif isinstance(message, Act):
+            self._check_actions([message.action], "sent", "action")
+        elif isinstance(message, Hello):
+            self.hello = message
+            self._actions = frozenset(message.actions)
+            self._responses = None if message.responses is None else frozenset(message.responses)
         self.state = following
 
     def _check_actions(self, actions: Sequence[Label], verb: str, code: str) -> None:

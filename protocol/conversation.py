@@ -46,8 +46,11 @@ class Dialogue(ABC):
         return b""
 
     @abstractmethod
-    def receive(self, data: bytes) -> bytes:
-        """Take bytes cut anywhere, or b"" for the end of the stream, and return what to send."""
+    def receive(self, data: bytes, early: bool = False) -> bytes:
+        """Take bytes cut anywhere, or b"" for the end of the stream, and return what to send.
+
+        `early` says that they came before the environment had read our request, which a pipe can tell.
+        """
 
     def tick(self, now: float) -> bytes:
         """Take the time, on any steady clock, and raise if an answer is overdue."""
@@ -90,15 +93,17 @@ class Conversation(Dialogue):
         self._action: Label = None
         self._step_is_out = False
 
-    def receive(self, data: bytes) -> bytes:
+    def receive(self, data: bytes, early: bool = False) -> bytes:
         if self.finished:
             self._check_remainder(data)
             return b""
         try:
-            if (known := self._connection.recognise(data)) is not None:
+            if not early and (known := self._connection.recognise(data)) is not None:
                 self._take(known)
             else:
                 for message in self._connection.receive(data):
+                    if early and isinstance(message, Ready | Respond):
+                        raise ProtocolError("unasked", "answered twice: a reply came before it had read the request.")
                     self._take(message)
                 # The start of a further message must be seen out first, or it would pass for the next answer.
                 if self.finished or self._connection.in_mid_message:

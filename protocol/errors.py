@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from enum import Enum
+from enum import StrEnum
 
 from histree.engine.errors import EnvironmentFailure
 
 
-class Side(Enum):
+class Side(StrEnum):
     """One end of a connection."""
 
     LEARNER = "learner"

@@ -63,7 +63,7 @@ class LineDialogue(Dialogue):
             return self._start(NOTHING)
         return b""
 
-    def receive(self, data: bytes) -> bytes:
+    def receive(self, data: bytes, early: bool = False) -> bytes:
         if self.finished:
             return b""
         if not data:
@@ -77,8 +77,8 @@ class LineDialogue(Dialogue):
         self._lines += map(bytes, whole)
         self._asked_at = None
         due = self._greeting if self._action is None else 1
-        if len(self._lines) > due:
-            raise self._surplus()
+        if len(self._lines) > due or early:
+            raise self._surplus(early)
         if len(self._lines) < due:
             return b""
         if self._action is None:
@@ -135,16 +135,17 @@ class LineDialogue(Dialogue):
             self.finished = self._ended = True
         return b""
 
-    def _surplus(self) -> ProtocolError:
+    def _surplus(self, early: bool) -> ProtocolError:
         wrote = quoted([line.decode(errors="replace") for line in self._lines[:7]])
         if self._action is None:
             return ProtocolError("unasked", f"began with {wrote}, which is more lines than --greeting says.")
+        deed = f"wrote {wrote} before it had read" if early else f"answered twice: it wrote {wrote} for"
         return ProtocolError(
             "unasked",
-            f"answered twice: it wrote {wrote} for the one action {quoted(self._action)}. It must write one line for "
-            "each. If it prints N lines as it starts, give --greeting N.",
+            f"{deed} the action {quoted(self._action)}. It must answer each action with one line. "
+            "If it prints N lines as it starts, give --greeting N.",
         )
 
     def _overdue(self) -> ProtocolError:
         awaited = "greeting" if self._action is None else f"answer to the action {quoted(self._action)}"
-        return timed_out(awaited, self._timeout, "It must answer every line with a whole line, and flush it.")
+        return timed_out(awaited, self._timeout, "It must read each line as it comes, and answer with a whole line.")

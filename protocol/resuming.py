@@ -42,7 +42,7 @@ def check_options(learner: Learner, options: dict[str, Any]) -> None:
         if not hasattr(learner.options, name):
             raise InputError(f"{name} is not an option that goes with an existing learner. Leave it out.")
         kept = getattr(learner.options, name)
-        if name not in ("seed", "policy") and value is not None and value != kept:
+        if name not in ("seed", "policy", "resettable") and value is not None and value != kept:
             raise InputError(
                 f"The model was made with {name} {kept}, which cannot change to {value}. "
                 "Leave the option out, or start a new model."
@@ -59,7 +59,10 @@ def resume(learner: Learner, hello: Hello, policy: str | None) -> Translation | 
         _check_same_world("actions", learner.actions, learner.open_actions, actions)
         if translation.responses is not None:
             _check_same_world("responses", learner.responses, learner.open_responses, translation.responses)
-    learner.adapt(actions, translation.responses, resettable=hello.resettable, policy=policy)
+    responses = translation.responses
+    if responses is None and not learner.steps and not learner.open_responses:
+        responses = list(learner.responses)  # the caller declared what the environment does not
+    learner.adapt(actions, responses, resettable=hello.resettable, policy=policy)
     return translation if translation.needed else None
 
 

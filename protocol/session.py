@@ -8,6 +8,7 @@ from __future__ import annotations
 import math
 import zlib
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, Final, Protocol
 
 from histree.engine.errors import InputError
@@ -126,16 +127,18 @@ class Session:
         self._checkpoint_at = self.elapsed + took + max(self._checkpoint_seconds, _RUNNING_PER_SAVING * took)
 
     def _begin(self, hello: Hello) -> None:
+        may_reset = self._options.get("resettable", hello.resettable)
+        if may_reset and not hello.resettable:
+            raise InputError("resettable=True needs an environment that has reset(seed).")
         if self._learner is not None:
-            self._translation = resume(self._learner, hello, self._options.get("policy"))
+            offered = hello if may_reset == hello.resettable else replace(hello, resettable=False)
+            self._translation = resume(self._learner, offered, self._options.get("policy"))
         else:
             declared: dict[str, Any] = {
                 "resettable": hello.resettable,
                 "action_codes": hello.action_codes and list(hello.action_codes),
                 "response_codes": hello.response_codes and list(hello.response_codes),
             }
-            if self._options.get("resettable") and not hello.resettable:
-                raise InputError("resettable=True needs an environment that has reset(seed).")
             try:
                 self._learner = Learner(hello.actions, hello.responses, **(declared | self._options))
             except InputError as error:

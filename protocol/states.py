@@ -32,12 +32,10 @@ TRANSITIONS: Final[dict[tuple[State, type[Message]], tuple[Side, State]]] = {
 
 def next_state(state: State, sender: Side, message: Message, resettable: bool) -> State:
     """The state after a message, which must be in its turn."""
-    if isinstance(message, Error):
-        return State.FAILED
-    if isinstance(message, Bye):
-        return State.CLOSED
     speaker, following = TRANSITIONS.get((state, type(message)), (None, state))
     if speaker is not sender:
+        if isinstance(message, Bye | Error):
+            return State.CLOSED if isinstance(message, Bye) else State.FAILED
         raise _out_of_turn(state, sender, message)
     if isinstance(message, Reset) and state is State.IDLE and not resettable:
         raise ProtocolError("order", "sent a second reset, but hello did not say resettable.")

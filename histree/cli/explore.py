@@ -73,10 +73,10 @@ def command(
         if not saved or isinstance(error, KeyboardInterrupt):
             _print_result(session, as_json)
         if saved:
-            note = f"The model, with {session.learner.steps:,} steps, is saved in {out}. Go on with --resume."
+            note = f"The model, with {session.learner.steps:,} steps, is saved in {out}."
             if isinstance(error, HistreeError):
                 raise _with_note(error, note) from None
-            warn(note)
+            warn(f"{note} Go on with --resume.")
         raise
     if session.departure and not session.over:
         warn(f"The run ended after {session.steps_taken:,} steps: the environment {session.departure}")

@@ -4,6 +4,7 @@ Each process of it adds its id to the file `pids`, and each answer adds a byte t
 """
 
 import os
+import select
 import signal
 import subprocess
 import sys
@@ -43,6 +44,12 @@ def commit_fault():
     elif fault == "twice":
         note("answers", ".")
         os.write(1, msgpack.packb({"type": "respond", "response": 0}) * 2)
+    elif fault == "twice-late":
+        note("answers", ".")
+        send(type="respond", response=0)
+        select.select([0], [], [])  # until the next request is out
+        send(type="respond", response=0)
+        time.sleep(60)
     elif fault == "alphabet":
         send(type="respond", response=99)
     elif fault == "large":
@@ -78,3 +85,5 @@ try:
             break
 except BrokenPipeError:
     pass
+if fault == "lingers":
+    time.sleep(60)

@@ -38,3 +38,8 @@ def test_our_own_server_keeps_every_rule(shell):
     found = outcomes(shell.histree("check", "--json", address))
     assert found.keys() == {"passed", "unchecked"}
     assert found["unchecked"] == {"allowed"}
+
+
+def test_a_program_that_outstays_bye_is_named_and_ended(shell):
+    result = shell.histree("check", "--json", "--timeout", 1, "--", *shell.simulator("lingers"))
+    assert outcomes(result)["failed"] == {"bye", "close"}

@@ -15,6 +15,7 @@ FAULTS = {
     "cut": "in the middle of a message",
     "prints": "wrote 'Loading\\x1b[2J...'",
     "twice": "answered twice",
+    "twice-late": "answered twice",
     "alphabet": "99, which is outside its alphabet",
     "large": "size limit",
     "deep": "nesting limit",
@@ -35,7 +36,7 @@ def test_a_fault_is_named_and_every_answered_step_is_saved(shell, fault):
     assert histree.load("m").steps == answers() >= 20
 
 
-@pytest.mark.parametrize("fault", ["dies", "orphans", "prints"])
+@pytest.mark.parametrize("fault", ["dies", "orphans", "twice-late"])
 def test_a_fault_in_one_worker_ends_them_all(shell, fault):
     result = shell.histree("explore", "--workers", 3, "--out", "m", "--", *shell.simulator(fault))
     assert result.status == 1

@@ -190,3 +190,9 @@ def test_a_model_of_another_world_is_refused_unchanged(make, words):
 def test_an_option_that_cannot_change_is_not_ignored():
     with pytest.raises(InputError, match="depth 16"):
         Session(learner=Learner([0]), depth=3)
+
+
+def test_a_callers_own_learner_keeps_its_closed_alphabet_and_may_forgo_resets():
+    learner = Learner([0], ["x"])
+    Session(learner=learner, resettable=False).join(Hello((0,), resettable=True))
+    assert (learner.open_responses, learner.options.resettable) == (False, False)
