@@ -13,44 +13,43 @@ from histree.engine.parts import Forecaster, Modeller, Rule
 from histree.engine.position import Position
 from histree.engine.saving import Fields, Saved
 from histree.engine.trail import Trail
-from histree.engine.tree.growth import Growth
+from histree.engine.tree.forest import Forest
 from histree.engine.tree.selection import Selection
 from histree.engine.tree.weighting import WeightedTree
+from histree.engine.vectors import floats
 
 
 @final
 class DefaultForecaster(Forecaster):
-    def __init__(self, tree: WeightedTree) -> None:
-        self._tree = tree
+    def __init__(self, trees: list[tuple[float, WeightedTree]]) -> None:
+        self._trees = trees
 
     def forecast(self, position: Position, action: i64, responses: vec[i64]) -> vec[float]:
-        self._tree.descend(position, action)
-        return vec[float]([self._tree.probability(response) for response in responses])
+        law = floats(len(responses))
+        for weight, tree in self._trees:
+            tree.descend(position, action)
+            for index in range(len(responses)):
+                law[index] += weight * tree.probability(responses[index])
+        return law
 
     def rules(self) -> list[Rule]:
-        return Selection(self._tree).rules()
+        return Selection(self._trees[0][1]).rules()
 
 
 @final
 class DefaultModeller(Modeller):
     def __init__(self, alphabets: Alphabets, trail: Trail, depth: i64, one_action: bool, budget: i64) -> None:
-        self._tree = WeightedTree(alphabets, depth, 2 if one_action else 1)
-        self._growth = Growth(self._tree, trail, budget)
+        self._alphabets = alphabets
+        self._forest = Forest(alphabets, trail, depth, one_action, budget)
 
     def observe(self, position: Position, action: i64, response: i64) -> float:
-        bits = -log2(self._tree.observe(position, action, response))
-        steps = self._tree.alphabets.steps
-        if steps < 16384 or steps % 31 == 0:
-            self._tree.tune(response)
-        self._growth.charge(position, bits)
-        return bits
+        return -log2(self._forest.observe(position, action, response))
 
     def snapshot(self) -> Forecaster:
-        return DefaultForecaster(self._tree.copy(Alphabets.load(Saved(self._tree.alphabets.dump()))))
+        return DefaultForecaster(self._forest.weighted_copies(Alphabets.load(Saved(self._alphabets.dump()))))
 
     def dump(self) -> Fields:
-        return {"tree": self._tree.dump(), "growth": self._growth.dump()}
+        return {"forest": self._forest.dump()}
 
     def restore(self, saved: Saved) -> None:
-        self._tree.restore(saved.part("tree"))
-        self._growth.restore(saved.part("growth"))
+        self._forest.restore(saved.part("forest"))

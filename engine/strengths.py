@@ -5,35 +5,53 @@ from __future__ import annotations
 import math
 from typing import Final, final
 
+from librt.vecs import vec
 from mypy_extensions import i64
 
 from histree.engine.saving import Fields, Saved, packed
 from histree.engine.tune import T
 from histree.engine.vectors import floats
 
-_WEAKEST: Final = 1e-4
-_STRONGEST: Final = 1e4
-_MOST_CERTAIN: Final = 1e3  # so that a strength can still follow a world that changes
+_POINTS: Final = 16
+_WEAKEST: Final = 5e-4
+_RATIO: Final = 2.5
+_LEAST_WEIGHT: Final = 1e-9  # so that a strength can still follow a world that changes
 
 
 @final
 class Strengths:
-    """Each takes Newton steps in its logarithm, with the squared slopes so far as the curvature."""
+    """Each strength is the mean of its posterior over a geometric grid. The mean is taken of s / (s + 4), which is
+    about the share of a prediction that the prior gets, so that one large point does not swamp it.
+    """
 
-    def __init__(self, length: i64, initial: float) -> None:
-        self.values = floats(length, initial)
-        self._curvatures = floats(length, T.curv)
+    def __init__(self, length: i64, typical: float) -> None:
+        self.values = floats(length, typical)
+        self._grid = vec[float]([_WEAKEST * math.pow(_RATIO, float(point)) for point in range(_POINTS)])
+        prior = [math.exp(-(math.log(strength / typical) ** 2) / T.curv) + _LEAST_WEIGHT for strength in self._grid]
+        total = sum(prior)
+        self._weights = vec[float]([prior[index % _POINTS] / total for index in range(length * _POINTS)])
 
-    def climb(self, index: i64, slope: float) -> None:
-        """`slope` is that of an event's log-probability, against the logarithm of this strength."""
-        curvature = min(self._curvatures[index] + slope * slope, _MOST_CERTAIN)
-        self._curvatures[index] = curvature
-        value = self.values[index] * math.exp(T.rate * slope / curvature)
-        self.values[index] = max(_WEAKEST, min(value, _STRONGEST))
+    def learn(self, index: i64, hits: float, total: float, base: float, blame: float) -> None:
+        """An event had the estimate (hits + s * base) / (total + s), which made up the share `blame` of a mixture."""
+        strength = self.values[index]
+        scale = blame * (total + strength) / (hits + strength * base)
+        first = index * _POINTS
+        mass = 0.0
+        for point in range(_POINTS):
+            strength = self._grid[point]
+            weight = self._weights[first + point] * (1.0 - blame + scale * (hits + strength * base) / (total + strength))
+            self._weights[first + point] = weight
+            mass += weight
+        share = 0.0
+        for point in range(_POINTS):
+            weight = self._weights[first + point] / mass
+            self._weights[first + point] = max(weight, _LEAST_WEIGHT)
+            share += weight * self._grid[point] / (self._grid[point] + 4.0)
+        self.values[index] = 4.0 * share / (1.0 - share)
 
     def dump(self) -> Fields:
-        return {"values": packed(self.values), "curvatures": packed(self._curvatures)}
+        return {"values": packed(self.values), "weights": packed(self._weights)}
 
     def restore(self, saved: Saved) -> None:
-        self.values = saved.floats("values", len(self.values), _WEAKEST, _STRONGEST)
-        self._curvatures = saved.floats("curvatures", len(self.values), 0.01, _MOST_CERTAIN)
+        self.values = saved.floats("values", len(self.values), _WEAKEST / 2, 1e4)
+        self._weights = saved.floats("weights", len(self._weights), _LEAST_WEIGHT / 100, 2.0)

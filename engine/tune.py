@@ -4,7 +4,7 @@ from typing import Final, final
 @final
 class Tune:
     def __init__(self) -> None:
-        self.curv = 2.0
+        self.curv = 18.0
         self.rate = 1.0
         self.alpha = 1.0
         self.beta = 0.5
@@ -17,8 +17,8 @@ class Tune:
         self.fuel = 100.0
         self.drop = 0.5
         self.palpha = 0.5
-        self.a = 0.0
-        self.b = 0.0
+        self.a = 0.3
+        self.b = 1.0
         self.c = 0.0
         self.d = 0.0
         self.e = 0.0

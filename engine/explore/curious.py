@@ -49,7 +49,7 @@ class CuriousPolicy(Policy):
         choice: i64 = START
         best = planner.restart_value() if may_reset else -1.0
         for action in allowed:
-            prize = planner.prizes[situation * planner.graph.actions + action]
+            prize = planner.prizes[situation * planner.graph.actions + action] * (1.0 + T.a * self._chance.uniform())
             onward = planner.onward(situation, action)
             worth = (max(prize, onward) + T.sum * min(prize, onward)) * (1.0 + 1e-3 * self._chance.uniform())
             if worth > best:

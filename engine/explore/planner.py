@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Final, final
 
 from librt.vecs import append, vec
@@ -13,6 +14,7 @@ from histree.engine.explore.graph import Graph
 from histree.engine.rows import Rows
 from histree.engine.saving import HUGE, Fields, Saved, packed
 from histree.engine.strengths import Strengths
+from histree.engine.tree.weighting import kind_of
 from histree.engine.tune import T
 
 _MOST_FUEL: Final = 400_000  # successors read in one step, which bounds its time
@@ -31,7 +33,7 @@ class Planner:
         self.graph = graph
         self._alphabets = alphabets
         self._resettable = resettable
-        self._strength = Strengths(1, T.palpha)
+        self._strength = Strengths(2, T.palpha)
         self.prizes = vec[float]()  # for each cell
         self._barred = vec[i64]()  # for each cell, whether the latest mask left it out
         self._goals = vec[i64]()  # for each situation, a cell
@@ -57,10 +59,10 @@ class Planner:
     def learn(self, situation: i64, action: i64, successor: i64) -> None:
         cell = situation * self.graph.actions + action
         tries = self.graph.tries[cell]
+        kind = kind_of(0, self.graph.successors.size(cell))
         count = float(self.graph.record(situation, action, successor))
-        strength = self._strength.values[0]
-        each = strength / self._outcomes()
-        self._strength.climb(0, each / (count + each) - strength / (tries + strength))
+        if 0.0 < tries < 32.0:
+            self._strength.learn(kind, count, tries, 1.0 / self._outcomes(), 1.0)
         self.prizes[cell] = self._prize(cell)
 
     def _outcomes(self) -> float:
@@ -68,7 +70,9 @@ class Planner:
 
     def _prize(self, cell: i64) -> float:
         distinct = min(float(self.graph.successors.size(cell)), self._outcomes() - 1.0)
-        return expected_information(self.graph.tries[cell], distinct, self._strength.values[0], self._outcomes())
+        strength = self._strength.values[kind_of(0, self.graph.successors.size(cell))]
+        prize = expected_information(self.graph.tries[cell], distinct, strength, self._outcomes())
+        return math.pow(prize, T.rate) * (1.0 + T.c if distinct == 0.0 else 1.0)
 
     def bar_all_but(self, situation: i64, allowed: vec[i64]) -> None:
         first = situation * self.graph.actions
@@ -118,11 +122,11 @@ class Planner:
             cell = situation * graph.actions + action
             if self._barred[cell]:
                 continue
-            if self.prizes[cell] > best:
-                best, goal = self.prizes[cell], cell
             onward = self.onward(situation, action)
-            if onward > best:
-                best, goal = onward, self._leading
+            prize = self.prizes[cell]
+            worth = max(prize, onward) + T.d * min(prize, onward)
+            if worth > best:
+                best, goal = worth, cell if prize >= onward else self._leading
         restart = self.restart_value()
         if self._resettable and restart > best:
             best, goal = restart, self._restart_goal

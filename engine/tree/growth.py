@@ -14,11 +14,12 @@ from histree.engine.position import Position
 from histree.engine.rows import Rows
 from histree.engine.saving import Fields, Saved, packed
 from histree.engine.trail import Trail
-from histree.engine.tree.weighting import PROVEN, WeightedTree
+from histree.engine.tree.weighting import PROVEN, WeightedTree, kind_of
 from histree.engine.tune import T
 from histree.engine.vectors import floats, integers
 
 _MOST_REPLAYED: Final = 4096  # events for one extension, which bounds the time of a step
+_ALWAYS_TUNED: Final = 8192  # steps; after them the strengths move slowly, and a sample will do
 _NODE_BYTES: Final = 24  # beside the store's
 
 
@@ -33,16 +34,24 @@ class Growth:
     """
 
     def __init__(self, tree: WeightedTree, trail: Trail, budget: i64) -> None:
-        self._tree = tree
+        self.tree = tree
         self._trail = trail
         self._budget = budget
         self._spent = floats(1)  # bits, for each node
         self._latest = integers(1, -1)  # for each leaf, the time of its latest event
         self._earlier = vec[i64]()  # beside each event of the trail, the time of its leaf's previous one
 
-    def charge(self, position: Position, bits: float) -> None:
-        """Account for the event that the tree has just observed."""
-        tree = self._tree
+    def observe(self, position: Position, action: i64, response: i64) -> float:
+        """Teach the tree a step, grow it, and return the probability that the step had."""
+        probability = self.tree.observe(position, action, response)
+        steps = self.tree.alphabets.steps
+        if steps < _ALWAYS_TUNED or steps % 31 == 0:
+            self.tree.tune(response)
+        self._charge(position, -log2(probability))
+        return probability
+
+    def _charge(self, position: Position, bits: float) -> None:
+        tree = self.tree
         if tree.store.nodes() > len(self._spent):
             self._cover_new_nodes()
         anchor: i64 = -1
@@ -66,14 +75,14 @@ class Growth:
             self._prune()
 
     def _is_due(self, leaf: i64, level: i64, anchor: i64) -> bool:
-        store = self._tree.store
+        store = self.tree.store
         spent = self._spent[leaf]
-        if spent * spent < T.grow * self._spent[anchor] or level + 1 == self._tree.levels:
+        if spent * spent < T.grow * self._spent[anchor] or level + 1 == self.tree.levels:
             return False
         return store.counts.size(leaf) > 1 and store.keys[leaf] != START and store.keys[leaf] != GAP
 
     def _cover_new_nodes(self) -> None:
-        while len(self._spent) < self._tree.store.nodes():
+        while len(self._spent) < self.tree.store.nodes():
             self._spent = append(self._spent, 0.0)
             self._latest = append(self._latest, -1)
 
@@ -97,7 +106,7 @@ class Growth:
 
     def _extend(self, leaf: i64, level: i64) -> None:
         """Give a leaf children, and replay its events to them and to a blank copy of itself, for fair odds."""
-        tree = self._tree
+        tree = self.tree
         store = tree.store
         times = self._times_of(leaf)
         blank = Rows()
@@ -107,11 +116,13 @@ class Growth:
             time = times[len(times) - 1 - index]
             response = response_of(self._trail.event(time))
             prior = tree.alphabets.prior(response)
-            own = tree.estimate(level, float(blank.add(0, response, 1)), float(index), prior, prior)
+            kind = kind_of(level, blank.size(0))
+            own = tree.estimate(kind, float(blank.add(0, response, 1)), float(index), prior, prior)
             key = self._trail.word_before(time, level * tree.stride)
             child = tree.child_or_new(leaf, key)
             total = store.totals[child]
-            deeper = tree.estimate(level + 1, float(store.record(child, response)), total, prior, own)
+            kind = kind_of(level + 1, store.counts.size(child))
+            deeper = tree.estimate(kind, float(store.record(child, response)), total, prior, own)
             self._cover_new_nodes()
             if key != GAP:
                 gain += log2(deeper / own)
@@ -122,7 +133,7 @@ class Growth:
 
     def _credit(self, level: i64, factor: float) -> None:
         """What lies below the path's node at this level became `factor` times as likely: tell the nodes above."""
-        tree = self._tree
+        tree = self.tree
         while level >= 0:
             odds = tree.odds[tree.path[level]]
             tree.set_odds(tree.path[level], odds / factor)
@@ -131,7 +142,7 @@ class Growth:
 
     def _prune(self) -> None:
         """Free half of the budget. A node's use is its visits, and far less if no proven split leads to it."""
-        tree = self._tree
+        tree = self.tree
         store = tree.store
         usefulness = floats(store.nodes(), 1e18)
         for node in range(1, store.nodes()):
@@ -148,10 +159,11 @@ class Growth:
         self._latest = vec[i64]([self._latest[node] for node in kept])
 
     def dump(self) -> Fields:
-        return {"spent": packed(self._spent), "latest": packed(self._latest), "earlier": packed(self._earlier)}
+        return {"tree": self.tree.dump(), "spent": packed(self._spent), "latest": packed(self._latest), "earlier": packed(self._earlier)}
 
     def restore(self, saved: Saved) -> None:
-        nodes = self._tree.store.nodes()
+        self.tree.restore(saved.part("tree"))
+        nodes = self.tree.store.nodes()
         self._spent = saved.floats("spent", nodes, -1.0)
         self._earlier = saved.integers("earlier", -1, -1, self._trail.now - 1)
         self._latest = saved.integers("latest", nodes, -1, self._trail.now - 1)

@@ -11,7 +11,7 @@ from histree.engine.code_length import log2, response_bits
 from histree.engine.events import GAP, START
 from histree.engine.parts import Rule
 from histree.engine.store import ROOT
-from histree.engine.tree.weighting import WeightedTree
+from histree.engine.tree.weighting import WeightedTree, kind_of
 
 Counts = dict[int, int]
 
@@ -102,7 +102,7 @@ class Selection:
 
     def _estimates(self, counts: Counts, level: i64) -> dict[int, float]:
         """The frequencies, drawn toward the prior by this level's strength."""
-        strength = min(self._tree.to_prior.values[level], self._alphabet / 2)
+        strength = min(self._tree.to_prior.values[kind_of(level, len(counts))], self._alphabet / 2)
         total = sum(counts.values()) + strength
         prior = self._tree.alphabets.prior
         return {response: (count + strength * prior(response)) / total for response, count in counts.items()}

@@ -20,6 +20,11 @@ PROVEN: Final = 1.0 / 32.0  # by Ville's inequality, a useless split ever reache
 _TINY: Final = 1e-200  # keeps a probability above zero at the end of the longest path
 
 
+def kind_of(level: i64, distinct: i64) -> i64:
+    """Nodes of one kind share their strengths. One that has only seen one response may well be certain."""
+    return 2 * level + (1 if distinct > 1 and T.b > 0 else 0)
+
+
 @final
 class WeightedTree:
     """A path is the action, then the last response, the last action, and so on. Level 0 is the action's node.
@@ -35,12 +40,11 @@ class WeightedTree:
         self.levels = 1 + 2 * depth // stride
         self.store = TreeStore()
         self.odds = floats(1, 1.0)
-        self.to_prior = Strengths(self.levels, T.alpha)
-        self.to_parent = Strengths(self.levels, T.beta)
+        self.to_prior = Strengths(2 * self.levels, T.alpha)
+        self.to_parent = Strengths(2 * self.levels, T.beta)
         self.path = integers(self.levels)  # of the latest descent
         self.length: i64 = 0
         self._own = floats(self.levels)
-        self._mixed = floats(self.levels)
 
     def key_below(self, position: Position, level: i64) -> i64:
         """The word that chooses among the children of a node at this level."""
@@ -53,9 +57,9 @@ class WeightedTree:
             self.odds = append(self.odds, T.odds)
         return child
 
-    def estimate(self, level: i64, count: float, total: float, prior: float, parent: float) -> float:
-        to_prior = self.to_prior.values[level]
-        to_parent = self.to_parent.values[level]
+    def estimate(self, kind: i64, count: float, total: float, prior: float, parent: float) -> float:
+        to_prior = self.to_prior.values[kind]
+        to_parent = self.to_parent.values[kind]
         return (count + to_prior * prior + to_parent * parent) / (total + to_prior + to_parent)
 
     def observe(self, position: Position, action: i64, response: i64) -> float:
@@ -67,7 +71,8 @@ class WeightedTree:
         level: i64 = 0
         while True:
             total = store.totals[node]
-            own = self.estimate(level, float(store.record(node, response)), total, prior, own)
+            kind = kind_of(level, store.counts.size(node))
+            own = self.estimate(kind, float(store.record(node, response)), total, prior, own)
             self.path[level] = node
             self._own[level] = own
             if store.children.size(node) == 0:
@@ -83,7 +88,6 @@ class WeightedTree:
 
     def _weigh(self, mixed: float) -> float:
         level = self.length - 1
-        self._mixed[level] = mixed
         while level > 0:
             level -= 1
             node = self.path[level]
@@ -91,28 +95,28 @@ class WeightedTree:
             stop = odds * self._own[level]
             self.set_odds(node, stop / mixed)
             mixed = (stop + mixed) / (odds + 1.0)
-            self._mixed[level] = mixed
         return mixed
 
     def set_odds(self, node: i64, odds: float) -> None:
         self.odds[node] = max(1.0 / T.clamp, min(odds, T.clamp))
 
     def tune(self, response: i64) -> None:
-        """Move each level's strengths toward what would have predicted the latest event best."""
+        """Move the strengths toward what would have predicted the latest event best."""
         prior = self.alphabets.prior(response)
         parent = prior
         reach = 1.0
         for level in range(self.length):
             node = self.path[level]
-            own = self._own[level]
             blame = reach if level == self.length - 1 else reach * self.odds[node] / (self.odds[node] + 1.0)
             reach -= blame
-            to_prior = self.to_prior.values[level]
-            to_parent = self.to_parent.values[level]
-            scale = blame / (self.store.totals[node] - 1.0 + to_prior + to_parent)
-            self.to_prior.climb(level, scale * to_prior * (prior / own - 1.0))
-            self.to_parent.climb(level, scale * to_parent * (parent / own - 1.0))
-            parent = own
+            if blame > 1e-3:
+                count = float(self.store.count(node, response) - 1)
+                total = self.store.totals[node] - 1.0
+                kind = kind_of(level, self.store.counts.size(node) - (1 if count == 0.0 else 0))
+                to_prior, to_parent = self.to_prior.values[kind], self.to_parent.values[kind]
+                self.to_prior.learn(kind, count + to_parent * parent, total + to_parent, prior, blame)
+                self.to_parent.learn(kind, count + to_prior * prior, total + to_prior, parent, blame)
+            parent = self._own[level]
 
     def descend(self, position: Position, action: i64) -> None:
         """Find a history's path and change nothing. A context that is not stored ends it, as -1."""
@@ -137,9 +141,10 @@ class WeightedTree:
         for level in range(self.length):
             node = self.path[level]
             if node < 0:
-                own = self.estimate(level, 0.0, 0.0, prior, own)
+                own = self.estimate(kind_of(level, 0), 0.0, 0.0, prior, own)
             else:
-                own = self.estimate(level, float(self.store.count(node, response)), self.store.totals[node], prior, own)
+                kind = kind_of(level, self.store.counts.size(node))
+                own = self.estimate(kind, float(self.store.count(node, response)), self.store.totals[node], prior, own)
             if level < self.length - 1:
                 reach /= self.odds[node] + 1.0
                 mixed += reach * self.odds[node] * own
