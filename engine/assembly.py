@@ -26,7 +26,7 @@ def new_modeller(options: Options, alphabets: Alphabets, trail: Trail, one_actio
     budget: i64 = options.memory // 8
     if options.preset == "paper":
         return PaperModeller(alphabets, options.depth, options.threshold or 0.0, budget)
-    return DefaultModeller(alphabets, trail, options.depth, one_action, budget)
+    return DefaultModeller(alphabets, trail, options.depth, one_action, budget, options.seed)
 
 
 def new_policy(options: Options, alphabets: Alphabets, trail: Trail, modeller: Modeller, chance: Chance) -> Policy:
@@ -34,4 +34,5 @@ def new_policy(options: Options, alphabets: Alphabets, trail: Trail, modeller: M
         return RandomPolicy(chance)
     if options.policy in PAPER_POLICIES and isinstance(modeller, PaperModeller):
         return PaperPolicy(modeller.observed, chance, options.policy == "counterfactual", options.memory // 10)
-    return CuriousPolicy(alphabets, trail, chance, options.resettable, options.memory // 24)
+    guide = modeller if isinstance(modeller, DefaultModeller) else None
+    return CuriousPolicy(alphabets, trail, guide, chance, options.resettable, options.memory // 24)

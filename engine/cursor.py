@@ -47,6 +47,7 @@ class Cursor:
     def __init__(self, knowledge: Knowledge) -> None:
         self._knowledge = knowledge
         self._position = Position(0, knowledge.depth)
+        self._forecaster = knowledge.forecaster.reader()
         self._single = integers(1)
 
     def start(self, first_response: object = NOTHING) -> None:
@@ -114,15 +115,16 @@ class Cursor:
         bits = _STRAY_BITS
         if response < len(self._knowledge.every_outcome):
             self._single[0] = response
-            bits = -log2(self._knowledge.forecaster.forecast(self._position, action, self._single)[0])
+            bits = -log2(self._forecaster.forecast(self._position, action, self._single)[0])
         self._move(action, response)
         return bits
 
     def _law(self, action: i64) -> vec[float]:
-        return self._knowledge.forecaster.forecast(self._position, action, self._knowledge.every_outcome)
+        return self._forecaster.forecast(self._position, action, self._knowledge.every_outcome)
 
     def _move(self, action: i64, response: i64) -> None:
         self._position.advance(action, response)
+        self._forecaster.advance(action, response)
 
     def _action(self, label: object) -> int:
         return _number_or_new(self._knowledge.actions, label)

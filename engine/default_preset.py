@@ -1,28 +1,49 @@
-"""The default learner's model."""
+"""The default learner's model: trees, and a state machine that takes over as far as it compresses better."""
 
 from __future__ import annotations
 
-from typing import final
+import math
+from typing import Final, final
 
 from librt.vecs import vec
 from mypy_extensions import i64
 
 from histree.engine.alphabets import Alphabets
 from histree.engine.code_length import log2
-from histree.engine.parts import Forecaster, Modeller, Rule
+from histree.engine.events import GAP, START
+from histree.engine.machine.automaton import Automaton
+from histree.engine.machine.belief import Belief
+from histree.engine.machine.machine import Machine
+from histree.engine.machine.search import Search
+from histree.engine.parts import Diagram, Forecaster, Modeller, Rule
 from histree.engine.position import Position
-from histree.engine.saving import Fields, Saved
+from histree.engine.saving import HUGE, Fields, Saved
 from histree.engine.trail import Trail
 from histree.engine.tree.forest import Forest
 from histree.engine.tree.selection import Selection
 from histree.engine.tree.weighting import WeightedTree
 from histree.engine.vectors import floats
 
+_SUREST: Final = 40.0  # bits of odds either way, so that the loser can still come back
+
 
 @final
 class DefaultForecaster(Forecaster):
-    def __init__(self, trees: list[tuple[float, WeightedTree]]) -> None:
+    def __init__(
+        self, trees: list[tuple[float, WeightedTree]], machine: Machine | None, odds: float, saving: float
+    ) -> None:
         self._trees = trees
+        self._machine = machine
+        self._odds = odds
+        self._saving = saving
+        self._belief = None if machine is None else Belief(machine.automaton)
+
+    def reader(self) -> Forecaster:
+        return DefaultForecaster(self._trees, self._machine, self._odds, self._saving)
+
+    def advance(self, action: i64, response: i64) -> None:
+        if self._belief is not None:
+            self._belief.advance(action, response)
 
     def forecast(self, position: Position, action: i64, responses: vec[i64]) -> vec[float]:
         law = floats(len(responses))
@@ -30,26 +51,109 @@ class DefaultForecaster(Forecaster):
             tree.descend(position, action)
             for index in range(len(responses)):
                 law[index] += weight * tree.probability(responses[index])
+        if self._machine is not None and self._belief is not None:
+            for index in range(len(responses)):
+                by_machine = self._machine.probability(self._belief, action, responses[index], law[index])
+                law[index] = (self._odds * by_machine + law[index]) / (self._odds + 1.0)
         return law
 
     def rules(self) -> list[Rule]:
         return Selection(self._trees[0][1]).rules()
 
+    def diagram(self, first_response: int) -> Diagram | None:
+        machine = self._machine
+        if machine is None or self._odds <= 1.0:
+            return None
+        initial = (
+            machine.automaton.next(0, GAP, 0)
+            if first_response < 0
+            else machine.automaton.next(0, START, first_response)
+        )
+        return Diagram(machine.automaton.states, initial, machine.transitions(), self._saving)
+
 
 @final
 class DefaultModeller(Modeller):
-    def __init__(self, alphabets: Alphabets, trail: Trail, depth: i64, one_action: bool, budget: i64) -> None:
+    def __init__(
+        self, alphabets: Alphabets, trail: Trail, depth: i64, one_action: bool, budget: i64, seed: int
+    ) -> None:
         self._alphabets = alphabets
+        self._trail = trail
         self._forest = Forest(alphabets, trail, depth, one_action, budget)
+        self._search = Search(alphabets, trail, self._forest, seed)
+        self._machine: Machine | None = None
+        self._odds = 1.0  # of the machine against the trees
+        self._saving = 0.0  # of the machine, when it was adopted
+        self._edition: i64 = 0
+        if depth == 0:
+            self._search.due = HUGE  # nothing of the past may be remembered
 
     def observe(self, position: Position, action: i64, response: i64) -> float:
-        return -log2(self._forest.observe(position, action, response))
+        by_trees = self._forest.observe(position, action, response)
+        bits = -log2(by_trees)
+        self._search.note(bits)
+        machine = self._machine
+        if machine is not None and machine.read == self._trail.now - 1:
+            by_machine = self._odds * machine.probability(machine.belief(position.number), action, response, by_trees)
+            bits = -log2((by_machine + by_trees) / (self._odds + 1.0))
+            self._odds = max(2.0**-_SUREST, min(by_machine / by_trees, 2.0**_SUREST))
+        self._keep_up()
+        return bits
+
+    def interrupt(self, position: Position, action: i64, response: i64) -> None:
+        self._search.note(0.0)
+        if self._machine is not None:
+            self._machine.catch_up(self._trail)
+
+    def _keep_up(self) -> None:
+        if self._trail.now >= self._search.due and self._search.work():
+            self._consider()
+        if self._machine is not None:
+            self._machine.catch_up(self._trail)
+
+    def _consider(self) -> None:
+        """Adopt a round's machine if it is the shorter description, and drop the old one otherwise."""
+        found, saving = self._search.found, self._search.saving
+        had_one = self._machine is not None
+        self._machine = None
+        if found is not None and found.states > 1 and saving > 0.0:
+            self._machine = Machine(found, self._alphabets, self._trail.oldest())
+            self._odds = math.pow(2.0, min(saving, _SUREST))
+            self._saving = saving
+        if had_one or self._machine is not None:
+            self._edition += 1
+
+    def automaton(self) -> Automaton | None:
+        return None if self._machine is None else self._machine.automaton
+
+    def edition(self) -> i64:
+        return self._edition
+
+    def suspects_hidden_state(self) -> bool:
+        return self._forest.best_tree().looks_past_last_response()
 
     def snapshot(self) -> Forecaster:
-        return DefaultForecaster(self._forest.weighted_copies(Alphabets.load(Saved(self._alphabets.dump()))))
+        alphabets = Alphabets.load(Saved(self._alphabets.dump()))
+        machine = None if self._machine is None else Machine.load(Saved(self._machine.dump()), alphabets, HUGE)
+        while machine is not None and machine.read < self._trail.now:
+            machine.catch_up(self._trail)
+        return DefaultForecaster(self._forest.weighted_copies(alphabets), machine, self._odds, self._saving)
 
     def dump(self) -> Fields:
-        return {"forest": self._forest.dump()}
+        return {
+            "forest": self._forest.dump(),
+            "search": self._search.dump(),
+            "machine": None if self._machine is None else self._machine.dump(),
+            "odds": self._odds,
+            "saving": self._saving,
+            "edition": self._edition,
+        }
 
     def restore(self, saved: Saved) -> None:
         self._forest.restore(saved.part("forest"))
+        self._search.restore(saved.part("search"))
+        if saved.has("machine"):
+            self._machine = Machine.load(saved.part("machine"), self._alphabets, self._trail.now)
+        self._odds = saved.number("odds", 2.0**-_SUREST, 2.0**_SUREST)
+        self._saving = saved.number("saving")
+        self._edition = saved.integer("edition")

@@ -12,8 +12,8 @@ from histree.engine.cursor import Cursor, Knowledge
 from histree.engine.events import NO_RESPONSE, START
 from histree.engine.labels import ANY, NOTHING, RESET, Label, Mark
 from histree.engine.options import Options
-from histree.engine.parts import Rule
-from histree.engine.summary import Context, StateMachine
+from histree.engine.parts import Diagram, Rule
+from histree.engine.summary import Context, StateMachine, Transition
 
 
 class Model:
@@ -82,7 +82,29 @@ class Model:
 
     def machine(self) -> StateMachine | None:
         """The state machine, where it is a shorter description than the tree."""
-        return None
+        knowledge = self._knowledge
+        diagram = knowledge.forecaster.diagram(max(knowledge.starts, key=knowledge.starts.__getitem__, default=-1))
+        if diagram is None:
+            return None
+        tries: Counter[tuple[int, int]] = Counter()
+        for source, action, _, _, count in diagram.edges:
+            tries[source, action] += count
+        numbers = _in_order_of_reach(diagram)
+        actions, responses = knowledge.actions.labels, knowledge.responses.labels
+        transitions = [
+            Transition(
+                numbers[source],
+                actions[action],
+                responses[response],
+                numbers[target],
+                count,
+                count / tries[source, action],
+            )
+            for source, action, response, target, count in sorted(
+                diagram.edges, key=lambda edge: (numbers[edge[0]], edge[1], -edge[4])
+            )
+        ]
+        return StateMachine(len(numbers), 0, tuple(transitions), diagram.bits_saved)
 
     def _ranked(self, rules: list[Rule]) -> tuple[Context, ...]:
         overall: Counter[int] = Counter()
@@ -128,3 +150,18 @@ class Model:
 
     def __repr__(self) -> str:
         return f"<histree.Model: {self.steps:,} steps, {self.bits_per_step:.3f} bits a step>"
+
+
+def _in_order_of_reach(diagram: Diagram) -> dict[int, int]:
+    """New numbers for the states, breadth first from the initial one."""
+    targets: dict[int, list[int]] = {}
+    for source, _, _, target, _ in diagram.edges:
+        targets.setdefault(source, []).append(target)
+    numbers: dict[int, int] = {}
+    for root in (diagram.initial, *targets):
+        queue = [root]
+        for state in queue:
+            if state not in numbers:
+                numbers[state] = len(numbers)
+                queue += targets.get(state, [])
+    return numbers

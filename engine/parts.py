@@ -23,8 +23,32 @@ class Rule:
         self.probabilities: dict[int, float] = {}
 
 
+@final
+class Diagram:
+    """The state machine in the core's numbers. `summary.StateMachine` explains the fields."""
+
+    def __init__(
+        self, states: int, initial: int, edges: list[tuple[int, int, int, int, int]], bits_saved: float
+    ) -> None:
+        self.states = states
+        self.initial = initial
+        self.edges = edges  # (source, action, response, target, count)
+        self.bits_saved = bits_saved
+
+
 class Forecaster:
     """Predicts, and learns nothing."""
+
+    def reader(self) -> Forecaster:
+        """A forecaster for one history, which is told each of its events through `advance`."""
+        return self
+
+    def advance(self, action: i64, response: i64) -> None:
+        """As `Position.advance`."""
+
+    def diagram(self, first_response: int) -> Diagram | None:
+        """The state machine, if that is the shorter description. It starts with this response; -1 is no start."""
+        return None
 
     def forecast(self, position: Position, action: i64, responses: vec[i64]) -> vec[float]:
         """The probability of each of these responses. The action may be one that was never taken."""

@@ -18,6 +18,11 @@ _RATIO: Final = 2.5
 _LEAST_WEIGHT: Final = 1e-9  # so that a strength can still follow a world that changes
 
 
+def kind_of(level: i64, distinct: i64) -> i64:
+    """Contexts of one kind share their strengths. One that has only seen one response may well be certain."""
+    return 2 * level + (1 if distinct > 1 else 0)
+
+
 @final
 class Strengths:
     """Each strength is the mean of its posterior over a geometric grid. The mean is taken of s / (s + 4), which is
@@ -39,7 +44,9 @@ class Strengths:
         mass = 0.0
         for point in range(_POINTS):
             strength = self._grid[point]
-            weight = self._weights[first + point] * (1.0 - blame + scale * (hits + strength * base) / (total + strength))
+            weight = self._weights[first + point] * (
+                1.0 - blame + scale * (hits + strength * base) / (total + strength)
+            )
             self._weights[first + point] = weight
             mass += weight
         share = 0.0

@@ -21,8 +21,23 @@ class Tune:
         self.b = 1.0
         self.c = 0.0
         self.d = 0.0
-        self.e = 0.0
-        self.f = 0.0
+        self.e = 6.0
+        self.f = 3.0
+        self.g = 8.0
+        self.passes = 3.0
+        self.lead = 3e7
+        self.deep = 1e6
+        self.plain = 2e5
+        self.often = 12.0
+        self.script = 8.0
+        self.takes = 12.0
+        self.drought = 16.0
+        self.walks = 0.5
+        self.walk = 1.0
+        self.sure = 12.0
+        self.h = 0.0
+        self.i = 0.0
+        self.j = 0.0
 
 
 T: Final = Tune()

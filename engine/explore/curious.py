@@ -4,17 +4,21 @@ from __future__ import annotations
 
 from typing import Final, final
 
-from librt.vecs import append, vec
+from librt.vecs import vec
 from mypy_extensions import i64
 
 from histree.engine.alphabets import Alphabets
 from histree.engine.chance import Chance
-from histree.engine.events import GAP, START, action_of, history_of, response_of
+from histree.engine.default_preset import DefaultModeller
+from histree.engine.events import GAP, MAX_HISTORIES, START, action_of, history_of, response_of
+from histree.engine.explore.detours import NO_DETOUR, Detours
 from histree.engine.explore.graph import UNKNOWN, Graph
 from histree.engine.explore.planner import Planner
+from histree.engine.machine.automaton import Automaton
+from histree.engine.machine.fit import MOST_STATES
 from histree.engine.parts import Policy
 from histree.engine.position import Position
-from histree.engine.saving import Fields, Saved, packed
+from histree.engine.saving import Fields, Saved, require
 from histree.engine.trail import Trail
 from histree.engine.tune import T
 
@@ -22,89 +26,144 @@ _MOST_REPLAYED: Final = 1 << 16
 
 
 @final
+class _Explorer:
+    """Where one history stands in the plan."""
+
+    def __init__(self, chance: Chance) -> None:
+        self.state: i64 = 0
+        self.situation: i64 = UNKNOWN
+        self.detours = Detours(chance)
+
+
+@final
 class CuriousPolicy(Policy):
     """It reads the trail only when asked to act, so that a learner that only watches pays nothing for it."""
 
-    def __init__(self, alphabets: Alphabets, trail: Trail, chance: Chance, resettable: bool, budget: i64) -> None:
+    def __init__(
+        self,
+        alphabets: Alphabets,
+        trail: Trail,
+        modeller: DefaultModeller | None,
+        chance: Chance,
+        resettable: bool,
+        budget: i64,
+    ) -> None:
         self._alphabets = alphabets
         self._trail = trail
+        self._modeller = modeller
         self._chance = chance
-        self._resettable = resettable
         self._budget = budget
-        self._planner = self._new_planner(alphabets.actions)
+        self._planner = Planner(Graph(alphabets.actions, budget), alphabets, resettable)
+        self._edition: i64 = 0  # of the machine that the graph was built on
         self._read: i64 = 0  # the time of the first event that the graph lacks
-        self._situations = vec[i64]()  # for each history
-        self._resetting = vec[i64]()  # for each history, whether its latest choice was a reset
-
-    def _new_planner(self, actions: i64) -> Planner:
-        return Planner(Graph(actions, self._budget), self._alphabets, self._resettable)
+        self._explorers: list[_Explorer] = []
+        self._hidden = False
 
     def choose(self, position: Position, allowed: vec[i64], may_reset: bool) -> i64:
         self._catch_up()
-        self._meet(position.number)
-        planner = self._planner
-        situation = self._situations[position.number]
-        planner.bar_all_but(situation, allowed)
+        explorer = self._explorer(position.number)
+        self._planner.bar_all_but(explorer.situation, allowed)
+        action = explorer.detours.next_action(allowed, may_reset)
+        if action == NO_DETOUR:
+            action = self._planned(explorer, allowed, may_reset)
+        if action == START:
+            self._planner.graph.chosen_resets[explorer.situation] += 1.0
+        return action
+
+    def _planned(self, explorer: _Explorer, allowed: vec[i64], may_reset: bool) -> i64:
+        planner, situation = self._planner, explorer.situation
         planner.plan(situation)
         choice: i64 = START
         best = planner.restart_value() if may_reset else -1.0
+        arrived = False
         for action in allowed:
             prize = planner.prizes[situation * planner.graph.actions + action] * (1.0 + T.a * self._chance.uniform())
             onward = planner.onward(situation, action)
             worth = (max(prize, onward) + T.sum * min(prize, onward)) * (1.0 + 1e-3 * self._chance.uniform())
             if worth > best:
-                best, choice = worth, action
-        self._resetting[position.number] = 1 if choice == START else 0
+                best, choice, arrived = worth, action, prize >= onward
+        detours = explorer.detours
+        detours.drought = 0 if arrived else detours.drought + 1
+        if detours.drought > i64(T.drought) * planner.graph.situations():
+            detours.walk(detours.drought)
+        elif arrived and self._hidden and self._chance.uniform() < T.walks:
+            detours.walk(min(i64(T.walk / (self._chance.uniform() + 0.01)), 64))
         return choice
 
-    def _meet(self, history: i64) -> None:
-        while len(self._situations) <= history:
-            self._situations = append(self._situations, UNKNOWN)
-            self._resetting = append(self._resetting, 0)
+    def _explorer(self, history: i64) -> _Explorer:
+        while len(self._explorers) <= history:
+            self._explorers.append(_Explorer(self._chance))
+        return self._explorers[history]
 
     def _catch_up(self) -> None:
-        trail = self._trail
-        if self._planner.graph.actions != self._alphabets.actions:
-            self._planner = self._new_planner(self._alphabets.actions)
+        trail, modeller = self._trail, self._modeller
+        automaton = None if modeller is None else modeller.automaton()
+        edition = 0 if modeller is None else modeller.edition()
+        fresh = max(self._read, trail.now - MAX_HISTORIES)  # what came before it is no news
+        if edition != self._edition or self._planner.graph.actions != self._alphabets.actions:
+            self._planner.restart(Graph(self._alphabets.actions, self._budget))
+            self._edition = edition
             self._read = -1
         earliest = max(trail.oldest(), trail.now - _MOST_REPLAYED)
         if self._read < earliest:
             self._read = earliest
-            for history in range(len(self._situations)):
-                self._situations[history] = UNKNOWN
+            for explorer in self._explorers:
+                explorer.state, explorer.situation = 0 if automaton is None else automaton.next(0, GAP, 0), UNKNOWN
+        replayed = self._read < fresh
         while self._read < trail.now:
-            self._follow(trail.event(self._read))
+            self._follow(automaton, self._read, self._read >= fresh)
             self._read += 1
+        if replayed:
+            self._planner.revalue()
+        if modeller is not None and trail.now & 15 == 0:
+            self._hidden = modeller.suspects_hidden_state()
 
-    def _follow(self, event: i64) -> None:
-        history, action = history_of(event), action_of(event)
-        self._meet(history)
+    def _follow(self, automaton: Automaton | None, time: i64, is_news: bool) -> None:
+        event = self._trail.event(time)
+        action, response = action_of(event), response_of(event)
+        explorer = self._explorer(history_of(event))
         graph = self._planner.graph
-        situation = self._situations[history]
-        successor = UNKNOWN if action == GAP else graph.situation(0, response_of(event))
+        situation = explorer.situation
+        explorer.state = 0 if automaton is None else automaton.next(explorer.state, action, response)
+        explorer.situation = UNKNOWN if action == GAP else graph.situation(explorer.state, response)
         self._planner.cover()
-        self._situations[history] = successor
         if action == START:
-            graph.starts.add(0, successor, 1)
-            if situation != UNKNOWN and not self._resetting[history]:
-                graph.endings[situation] += 1.0
+            graph.starts.add(0, explorer.situation, 1)
+            graph.endings[situation] += 0.0 if situation == UNKNOWN else 1.0
+        elif action != GAP and not is_news:
+            graph.record(situation, action, explorer.situation)
         elif action != GAP:
-            self._planner.learn(situation, action, successor)
+            explorer.detours.hear(response)
+            if self._planner.learn(situation, action, explorer.situation):
+                explorer.detours.rehearse(self._trail, time, action, response)
 
     def dump(self) -> Fields:
         return {
             "actions": self._planner.graph.actions,
             "graph": self._planner.graph.dump(),
             "planner": self._planner.dump(),
+            "edition": self._edition,
             "read": self._read,
-            "situations": packed(self._situations),
-            "resetting": packed(self._resetting),
+            "hidden": self._hidden,
+            "explorers": [
+                {"state": explorer.state, "situation": explorer.situation, **explorer.detours.dump()}
+                for explorer in self._explorers
+            ],
         }
 
     def restore(self, saved: Saved) -> None:
-        planner = self._planner = self._new_planner(saved.integer("actions", 0, self._alphabets.actions))
-        planner.graph.restore(saved.part("graph"))
-        planner.restore(saved.part("planner"))
+        graph = self._planner.graph = Graph(saved.integer("actions", 0, self._alphabets.actions), self._budget)
+        graph.restore(saved.part("graph"))
+        self._planner.restore(saved.part("planner"))
+        self._edition = saved.integer("edition")
         self._read = saved.integer("read", 0, self._trail.now)
-        self._situations = saved.integers("situations", -1, 0, planner.graph.situations() - 1)
-        self._resetting = saved.integers("resetting", len(self._situations), 0, 1)
+        self._hidden = saved.flag("hidden")
+        modeller = self._modeller
+        automaton = None if modeller is None or modeller.edition() != self._edition else modeller.automaton()
+        explorers = saved.items("explorers")
+        require(len(explorers) <= MAX_HISTORIES, "plan")
+        for history, fields in enumerate(explorers):
+            explorer, part = self._explorer(history), Saved(fields)
+            explorer.state = part.integer("state", 0, (MOST_STATES if automaton is None else automaton.states) - 1)
+            explorer.situation = part.integer("situation", 0, graph.situations() - 1)
+            explorer.detours.restore(part)

@@ -23,7 +23,8 @@ class Graph:
         self.successors = Rows()  # for each cell, how often each situation followed
         self.tries = vec[float]()  # for each cell
         self.visits = vec[float]()  # for each situation, the steps taken from it
-        self.endings = vec[float]()  # for each situation, the episodes that the world ended there
+        self.endings = vec[float]()  # for each situation, the episodes that ended there
+        self.chosen_resets = vec[float]()  # of those, the ones that the explorer ended
         self.starts = Rows()  # one row: how often each situation began an episode
         self.starts.add_row()
         self._numbers = Rows()  # for each state of the machine, the situation of each response
@@ -50,6 +51,7 @@ class Graph:
             self.successors.add_row()
             self.tries = append(self.tries, 0.0)
         self.endings = append(self.endings, 0.0)
+        self.chosen_resets = append(self.chosen_resets, 0.0)
         self.visits = append(self.visits, 0.0)
         return self.situations() - 1
 
@@ -68,6 +70,7 @@ class Graph:
             "tries": packed(self.tries),
             "visits": packed(self.visits),
             "endings": packed(self.endings),
+            "chosen_resets": packed(self.chosen_resets),
             "starts": self.starts.dump(),
             "numbers": self._numbers.dump(),
         }
@@ -77,6 +80,7 @@ class Graph:
         situations = self.situations()
         require(situations > 0, "plan")
         self.endings = saved.floats("endings", situations, 0.0, 1e18)
+        self.chosen_resets = saved.floats("chosen_resets", situations, 0.0, 1e18)
         self.tries = saved.floats("tries", situations * self.actions, 0.0, 1e18)
         self.successors = Rows.load(saved.part("successors"), len(self.tries), situations)
         self.starts = Rows.load(saved.part("starts"), 1, situations)

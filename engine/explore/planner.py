@@ -13,8 +13,7 @@ from histree.engine.code_length import expected_information
 from histree.engine.explore.graph import Graph
 from histree.engine.rows import Rows
 from histree.engine.saving import HUGE, Fields, Saved, packed
-from histree.engine.strengths import Strengths
-from histree.engine.tree.weighting import kind_of
+from histree.engine.strengths import Strengths, kind_of
 from histree.engine.tune import T
 
 _MOST_FUEL: Final = 400_000  # successors read in one step, which bounds its time
@@ -46,6 +45,30 @@ class Planner:
         self._leading: i64 = 0  # the goal that gave most to the latest `onward`
         self.cover()
 
+    def restart(self, graph: Graph) -> None:
+        """Go on with an empty graph."""
+        self.graph = graph
+        self.prizes, self._shares = vec[float](), vec[float]()
+        self._barred, self._goals = vec[i64](), vec[i64]()
+        self._restart_goal, self._restart_share = 0, 0.0
+        self._strength = Strengths(2, T.palpha)
+        self.cover()
+
+    def revalue(self) -> None:
+        """After steps went into the graph without `learn`."""
+        self._strength = Strengths(2, T.palpha)
+        successors = self.graph.successors
+        for cell in range(min(len(self.prizes), 1000)):
+            # The order of the steps is gone: take it that each successor came as early as it could.
+            distinct = successors.size(cell)
+            for tries in range(1, min(i64(self.graph.tries[cell]), distinct + 4, 8)):
+                count = 0.0 if tries < distinct else float(tries) / float(max(distinct, 1))
+                self._strength.learn(kind_of(0, min(tries, distinct)), count, float(tries), 1.0 / self._outcomes(), 1.0)
+        for situation in range(self.graph.situations()):
+            self._reprice(situation)
+        self._fuel = _MOST_FUEL
+        self._pursued = 1e6
+
     def cover(self) -> None:
         """Take in the graph's new situations."""
         while len(self._goals) < self.graph.situations():
@@ -56,7 +79,8 @@ class Planner:
                 self.prizes = append(self.prizes, self._prize(len(self.prizes)))
             self._fuel += _FUEL_PER_DISCOVERY
 
-    def learn(self, situation: i64, action: i64, successor: i64) -> None:
+    def learn(self, situation: i64, action: i64, successor: i64) -> bool:
+        """Count a step, and say whether it broke what had seemed a certainty."""
         cell = situation * self.graph.actions + action
         tries = self.graph.tries[cell]
         kind = kind_of(0, self.graph.successors.size(cell))
@@ -64,6 +88,7 @@ class Planner:
         if 0.0 < tries < 32.0:
             self._strength.learn(kind, count, tries, 1.0 / self._outcomes(), 1.0)
         self.prizes[cell] = self._prize(cell)
+        return count == 0.0 and kind == 0 and tries >= T.sure
 
     def _outcomes(self) -> float:
         return float(self._alphabets.responses + (2 if self._alphabets.is_open else 0) + 1)
@@ -130,7 +155,7 @@ class Planner:
         restart = self.restart_value()
         if self._resettable and restart > best:
             best, goal = restart, self._restart_goal
-        endings = graph.endings[situation]
+        endings = graph.endings[situation] - graph.chosen_resets[situation]
         if endings > 0.0:
             ended = endings / (endings + graph.visits[situation])
             if ended * restart >= (1.0 - ended) * best:

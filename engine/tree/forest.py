@@ -29,7 +29,9 @@ class Forest:
 
     def __init__(self, alphabets: Alphabets, trail: Trail, depth: i64, one_action: bool, budget: i64) -> None:
         self._alphabets = alphabets
-        self._blind: Growth | None = Growth(WeightedTree(alphabets, depth, 2), trail, budget // (1 if one_action else 3))
+        self._blind: Growth | None = Growth(
+            WeightedTree(alphabets, depth, 2), trail, budget // (1 if one_action else 3)
+        )
         self._full = None if one_action else Growth(WeightedTree(alphabets, depth, 1), trail, 2 * budget // 3)
         self._odds = 1.0  # of the blind tree against the full one
 

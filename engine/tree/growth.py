@@ -14,7 +14,8 @@ from histree.engine.position import Position
 from histree.engine.rows import Rows
 from histree.engine.saving import Fields, Saved, packed
 from histree.engine.trail import Trail
-from histree.engine.tree.weighting import PROVEN, WeightedTree, kind_of
+from histree.engine.tree.weighting import PROVEN, WeightedTree
+from histree.engine.strengths import kind_of
 from histree.engine.tune import T
 from histree.engine.vectors import floats, integers
 
@@ -159,7 +160,12 @@ class Growth:
         self._latest = vec[i64]([self._latest[node] for node in kept])
 
     def dump(self) -> Fields:
-        return {"tree": self.tree.dump(), "spent": packed(self._spent), "latest": packed(self._latest), "earlier": packed(self._earlier)}
+        return {
+            "tree": self.tree.dump(),
+            "spent": packed(self._spent),
+            "latest": packed(self._latest),
+            "earlier": packed(self._earlier),
+        }
 
     def restore(self, saved: Saved) -> None:
         self.tree.restore(saved.part("tree"))

@@ -12,17 +12,12 @@ from histree.engine.events import GAP, NO_RESPONSE, START
 from histree.engine.position import Position
 from histree.engine.saving import Fields, Saved, packed, require
 from histree.engine.store import ROOT, TreeStore
-from histree.engine.strengths import Strengths
+from histree.engine.strengths import Strengths, kind_of
 from histree.engine.tune import T
 from histree.engine.vectors import floats, integers
 
 PROVEN: Final = 1.0 / 32.0  # by Ville's inequality, a useless split ever reaches these odds one time in 32
 _TINY: Final = 1e-200  # keeps a probability above zero at the end of the longest path
-
-
-def kind_of(level: i64, distinct: i64) -> i64:
-    """Nodes of one kind share their strengths. One that has only seen one response may well be certain."""
-    return 2 * level + (1 if distinct > 1 and T.b > 0 else 0)
 
 
 @final
@@ -149,6 +144,17 @@ class WeightedTree:
                 reach /= self.odds[node] + 1.0
                 mixed += reach * self.odds[node] * own
         return mixed + reach * own
+
+    def looks_past_last_response(self) -> bool:
+        """Whether a split is proven below the last response."""
+        children = self.store.children
+        for slot in range(children.first(ROOT), children.end(ROOT)):
+            node = children.value(slot)
+            if self.odds[node] <= PROVEN:
+                for below in range(children.first(node), children.end(node)):
+                    if self.odds[children.value(below)] <= PROVEN * PROVEN:
+                        return True
+        return False
 
     def keep_only(self, kept: vec[i64]) -> None:
         store = self.store = self.store.only(kept)

@@ -1,0 +1,1 @@
+"""The state machine: the search for it, and its use in prediction."""

@@ -1,0 +1,81 @@
+"""Which state a history is in, where that may be uncertain."""
+
+from __future__ import annotations
+
+from typing import Final, final
+
+from librt.vecs import vec
+from mypy_extensions import i64
+
+from histree.engine.events import GAP
+from histree.engine.machine.automaton import Automaton
+from histree.engine.saving import Fields, Saved, packed
+from histree.engine.vectors import floats
+
+UNSURE: Final = -1
+_SURE: Final = 1.0 - 1e-4
+_UNFITTED: Final = 0.02  # the count that an edge gets if the sample never used it
+
+
+@final
+class Belief:
+    """It is unsure at first, after a gap, and after an edge that was never fitted, until the events settle it."""
+
+    def __init__(self, automaton: Automaton) -> None:
+        self._automaton = automaton
+        self.state: i64 = UNSURE
+        self.weights = vec[float]()  # for each state, while it is unsure
+        self._forget()
+
+    def _forget(self) -> None:
+        self.state = UNSURE
+        self.weights = floats(self._automaton.states, 1.0 / float(self._automaton.states))
+
+    def advance(self, action: i64, response: i64) -> None:
+        automaton = self._automaton
+        symbol = automaton.symbols.find(action, response)
+        if action == GAP or (symbol < 0 and action > GAP):
+            self._forget()
+            return
+        if symbol >= 0 and (self.state != UNSURE or symbol < automaton.symbols.anchors):
+            edge = automaton.symbols.edge(self.state, symbol)
+            if automaton.uses[edge] > 0:
+                self.state = automaton.targets[edge]
+                return
+        if self.state != UNSURE:
+            self.weights = floats(automaton.states)
+            self.weights[self.state] = 1.0
+        self._filter(symbol, action, response)
+
+    def _filter(self, symbol: i64, action: i64, response: i64) -> None:
+        automaton = self._automaton
+        symbols = automaton.symbols
+        after = floats(automaton.states)
+        astray = 0.0  # the weight that may have gone anywhere
+        total = 0.0
+        for state in range(automaton.states):
+            weight = self.weights[state]
+            uses = 0.0 if symbol < 0 else float(automaton.uses[state * symbols.size + symbol])
+            if symbol >= 0:
+                tries = automaton.tries[state * symbols.group_count() + symbols.groups[symbol]]
+                weight *= (uses + _UNFITTED) / (tries + 5.0 * _UNFITTED)
+            total += weight
+            if uses == 0.0:
+                weight /= 2.0
+                astray += weight
+            after[automaton.next(state, action, response)] += weight
+        self.state = UNSURE
+        for state in range(automaton.states):
+            after[state] = (after[state] + astray / float(automaton.states)) / total
+            if after[state] > _SURE:
+                self.state = state
+        self.weights = after
+
+    def dump(self) -> Fields:
+        return {"state": self.state, "weights": packed(self.weights)}
+
+    def restore(self, saved: Saved) -> None:
+        self.state = saved.integer("state", UNSURE, self._automaton.states - 1)
+        self.weights = saved.floats("weights", self._automaton.states, 0.0, 2.0)
+        if self.state == UNSURE and sum(self.weights) < 0.5:
+            self._forget()

@@ -1,0 +1,143 @@
+"""When to search for a machine, and for how long."""
+
+from __future__ import annotations
+
+from typing import Final, final
+
+from librt.vecs import append, vec
+from mypy_extensions import i64
+
+from histree.engine.alphabets import Alphabets
+from histree.engine.chance import Chance
+from histree.engine.code_length import log2
+from histree.engine.machine.automaton import Automaton, settled
+from histree.engine.machine.climb import Climb
+from histree.engine.machine.context_graph import context_table
+from histree.engine.machine.fit import Fit, has_room
+from histree.engine.machine.sample import Sample, take_sample
+from histree.engine.saving import Fields, Saved, packed
+from histree.engine.trail import Trail
+from histree.engine.tree.forest import Forest
+from histree.engine.tune import T
+from histree.engine.vectors import floats, integers
+
+_LONGEST_SAMPLE: Final = 1 << 16
+_MARKS: Final = 64  # places in the longest sample at which one may begin
+_FIRST_ROUND: Final = 48
+_SLICE: Final = 300_000  # work after which no further move begins in this step
+
+
+@final
+class Search:
+    """It works in rounds, each on the latest events. Work is counted, never timed, so a seed gives one run."""
+
+    def __init__(self, alphabets: Alphabets, trail: Trail, forest: Forest, seed: int) -> None:
+        self.found: Automaton | None = None  # by the latest round
+        self.saving = 0.0  # its bits less than the tree's, on that round's sample
+        self.due: i64 = _FIRST_ROUND  # the time of the next slice
+        self._alphabets = alphabets
+        self._trail = trail
+        self._forest = forest
+        self._chance = Chance(seed + 1)
+        self._span = min(_LONGEST_SAMPLE, trail.capacity) // _MARKS
+        self._marks = floats(_MARKS)  # the tree's bits in each of the latest spans of time
+        self._tree_bits = 0.0  # on the sample
+        self._climb: Climb | None = None
+        self._opening_bits = 0.0
+        self._patience: i64 = 0  # rounds in a row that changed nothing
+
+    def note(self, tree_bits: float) -> None:
+        """Record what the tree spent on the trail's latest event."""
+        time = self._trail.now - 1
+        mark = time // self._span % _MARKS
+        self._marks[mark] = tree_bits + (self._marks[mark] if time % self._span else 0.0)
+
+    def work(self) -> bool:
+        """Do one slice, and say whether a round ended with it."""
+        climb = self._climb
+        if climb is None:
+            self._begin()
+            return False
+        sample = climb.best.sample
+        limit = sample.work + _SLICE
+        while sample.work < limit:
+            if sample.work > self._allowance(climb.best) or climb.passes() >= i64(T.passes):
+                self._end(climb.finish())
+                return True
+            climb.step()
+        return False
+
+    def _saving(self, fit: Fit) -> float:
+        symbols = fit.sample.symbols
+        listing = float(symbols.size - symbols.anchors) * min(2.0, log2(float(max(self._alphabets.responses, 1))))
+        return self._tree_bits - fit.bits - listing
+
+    def _allowance(self, fit: Fit) -> i64:
+        """Little where the last response is state enough, and much where a machine is ahead of the tree."""
+        if self._saving(fit) > 0.0 and fit.states > 1:
+            return i64(T.lead)
+        return i64(T.deep if self._forest.best_tree().looks_past_last_response() else T.plain)
+
+    def _begin(self) -> None:
+        now = self._trail.now
+        first_span = max(0, (now - 1) // self._span - _MARKS + 1)
+        sample = take_sample(self._trail, first_span * self._span)
+        if sample is None or sample.symbols.group_count() == 0:
+            self.due = 2 * now
+            return
+        self._tree_bits = 0.0
+        for bits in self._marks:
+            self._tree_bits += bits
+        start = self._start(sample)
+        self._opening_bits = start.bits
+        self._climb = Climb(start, self._chance)
+
+    def _start(self, sample: Sample) -> Fit:
+        """The shortest of one state, the closed context graph, and the machine so far."""
+        tables = [context_table(self._forest.best_tree(), sample)]
+        if self.found is not None and has_room(self.found.states, sample):
+            tables.append(self.found.table_for(sample.symbols))
+        start = Fit(sample, integers(sample.symbols.size))
+        for table in tables:
+            if len(table) > 0:
+                fit = Fit(sample, table)
+                if fit.bits < start.bits:
+                    start = fit
+        return settled(start)
+
+    def _end(self, best: Fit) -> None:
+        self._climb = None
+        self.found = Automaton(best.sample.symbols, best.targets, best.uses)
+        self.saving = self._saving(best)
+        self._patience = 0 if best.bits < self._opening_bits - 8.0 else self._patience + 1
+        now = self._trail.now
+        if self.saving > 0.0 and best.states > 1:
+            self.due = now + 16 + min(now, now * (self._patience + 1) // i64(T.often))
+        else:
+            self.due = now + (now // 3 if now < 2048 else now)
+
+    def dump(self) -> Fields:
+        return {
+            "found": None if self.found is None else self.found.dump(),
+            "saving": self.saving,
+            "due": self.due,
+            "chance": self._chance.state,
+            "marks": packed(self._marks),
+            "tree_bits": self._tree_bits,
+            "climb": None if self._climb is None else self._climb.dump(),
+            "opening_bits": self._opening_bits,
+            "patience": self._patience,
+        }
+
+    def restore(self, saved: Saved) -> None:
+        if saved.has("found"):
+            self.found = Automaton.load(saved.part("found"), self._alphabets)
+        if saved.has("climb"):
+            self._climb = Climb.load(saved.part("climb"), self._alphabets, self._chance)
+        self.saving = saved.number("saving", -1e300)
+        self.due = saved.integer("due")
+        self._chance.state = saved.integer("chance")
+        self._marks = saved.floats("marks", _MARKS, -1.0)
+        self._tree_bits = saved.number("tree_bits", -1e3)
+        self._opening_bits = saved.number("opening_bits", -1e300)
+        self._patience = saved.integer("patience", 0, 1 << 20)
