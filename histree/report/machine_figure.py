@@ -19,7 +19,7 @@ from histree.report.view import View
 MOST_STATES = 300
 MOST_ARROWS = 2_500
 MOST_CAPTIONS = 36  # with more arrows than this, only the chosen state's have captions
-LONGEST_CAPTION = 20
+LONGEST_CAPTION = 24
 LETTER = 6.7 + 14j  # the size of one character of a caption
 STAGE = 900 + 420j  # what a small machine is stretched to fill
 RADIUS = 19

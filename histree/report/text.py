@@ -19,6 +19,7 @@ Form = Callable[[Sequence[State]], tuple[list[Column], list[Row]]]
 WIDTH, HEIGHT = 100, 40  # the screen, where there is no terminal to ask
 SCREEN_CONTEXTS = 24
 SCREEN_OUTCOMES = 4
+CONTEXTS_BESIDE_MACHINE = 4
 LINES_BESIDE_MACHINE = 7  # what the contexts keep of a screen that also has a machine
 
 
@@ -77,7 +78,8 @@ class _Screen:
             lines = table(columns, rows, self.width)
             return [*title, *lines, *self._more(len(used) - count, "context")]
 
-        return _most_that_fit(draw, len(used) if room is None else min(len(used), SCREEN_CONTEXTS), room)
+        most = CONTEXTS_BESIDE_MACHINE if view.machine else SCREEN_CONTEXTS
+        return _most_that_fit(draw, len(used) if room is None else min(len(used), most), room)
 
     def _context_row(self, context: Context) -> Row:
         view = self.view

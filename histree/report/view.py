@@ -48,7 +48,7 @@ class View:
 
     def event(self, event: Event) -> str:
         action, response = event
-        if action is RESET and response is NOTHING:
+        if response is NOTHING:
             return self.names[RESET]
         if action is ANY or (action is not RESET and len(self.actions) == 1):
             return self.names[response]

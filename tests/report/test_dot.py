@@ -3,7 +3,7 @@ import subprocess
 from xml.etree import ElementTree
 
 import pytest
-from aalpy.utils import load_automaton_from_file
+from aalpy.utils import bisimilar, load_automaton_from_file
 
 import histree
 from histree.report.formats import render
@@ -101,3 +101,12 @@ def test_untried_transitions_leave_no_dead_end(machine_model, saved):
     assert render(model, "dot").count("style=dashed") == 3
     world = histree.world(saved(model))
     assert [world.step(action) for action in "bbaab"] == ["y", "y", "z", "x", "y"]
+
+
+def test_a_learned_machine_answers_in_aalpy_as_the_original_does(machine_model, saved):
+    # Only a count of the ticks, whatever idle steps lie between them, tells when the bell rings.
+    ticks = [(n, "tick", "ring" if n == 2 else "quiet", (n + 1) % 3, 1) for n in range(3)]
+    path = saved(machine_model(ticks + [(n, "wait", "quiet", n, 1) for n in range(3)]))
+    original = load_automaton_from_file(path, "mealy")
+    learned = load_automaton_from_file(saved(histree.explore(path, 3000)), "mealy")
+    assert bisimilar(learned, original)
