@@ -94,10 +94,6 @@ class ExpectedTree:
                 found = level
         return found
 
-    def weight_of(self, member: Member, response: i64) -> i64:
-        place = self.observed.place(member.node, response)
-        return member.weights[place] if place >= 0 else 0
-
     def count(self, response: i64, owner_level: i64) -> None:
         """Count a response along the latest descent, in the observed tree (eq. 7) and in the residuals."""
         observed = self.observed
@@ -155,7 +151,7 @@ class ExpectedTree:
         """A member's residual, plus or minus the counts of a node below it."""
         residual = target.residual[:]
         for place in range(len(counts)):
-            residual[self.observed.place(target.node, self.observed.response_at(node, place))] += sign * counts[place]
+            residual[self.observed.place_above(node, place, target.node)] += sign * counts[place]
         return residual
 
     def promote(self, node: i64, weights: vec[i64], weights_above: vec[i64]) -> Member:
@@ -192,7 +188,7 @@ class ExpectedTree:
         target = self.parent(member)
         while target is not None:
             for place in range(len(member.residual)):
-                there = self.observed.place(target.node, self.observed.response_at(member.node, place))
+                there = self.observed.place_above(member.node, place, target.node)
                 target.residual[there] += sign * member.residual[place]
             target.visits += sign * member.visits
             target = None if target.owns() else self.parent(target)

@@ -57,6 +57,10 @@ class ObservedTree:
     def response_at(self, node: i64, place: i64) -> i64:
         return self.store.counts.key(self.store.counts.first(node) + place)
 
+    def place_above(self, node: i64, place: i64, suffix: i64) -> i64:
+        """Where a suffix has the response that a node has at this place. By eq. 9, it has one."""
+        return self.place(suffix, self.response_at(node, place))
+
     def extension(self, node: i64, action: i64, response: i64) -> i64:
         """The node that has this event before a node's history, or -1."""
         key = self.keys.find(action, response)

@@ -21,7 +21,7 @@ from histree.engine.saving import Fields, Saved
 from histree.engine.store import ROOT
 from histree.engine.vectors import floats
 
-FLOOR: Final = 0.25  # the share of the probability that is spread evenly over the actions
+FLOOR: Final = 0.5  # of the probability. With less, eq. 18 starves the actions whose responses are uncertain
 
 
 @final
@@ -51,13 +51,21 @@ class PaperPolicy(Policy):
         return choice
 
     def probabilities(self, position: Position, allowed: vec[i64]) -> vec[float]:
-        """Untried actions come first. After that it is the paper's policy, over a floor."""
-        weights = floats(len(allowed))
+        """Untried actions come first. After that, a floor gives most to the actions that were tried least."""
+        store = self._observed.store
+        untried, floor = floats(len(allowed)), floats(len(allowed))
         for index in range(len(allowed)):
-            weights[index] = 1.0 if self._observed.store.child(ROOT, allowed[index]) < 0 else 0.0
-        if _sum(weights) > 0.0:
-            return _normalised(weights, 0.0)
-        return _normalised(self.weights(position, allowed), FLOOR)
+            node = store.child(ROOT, allowed[index])
+            if node < 0:
+                untried[index] = 1.0
+            else:
+                floor[index] = 1.0 / store.totals[node]
+        if _sum(untried) > 0.0:
+            return _normalised(untried)
+        floor, weights = _normalised(floor), _normalised(self.weights(position, allowed))
+        for index in range(len(allowed)):
+            weights[index] = FLOOR * floor[index] + (1.0 - FLOOR) * weights[index]
+        return weights
 
     def weights(self, position: Position, actions: vec[i64]) -> vec[float]:
         """n / t for each action's state, or p_f of eq. 18. All may be 0."""
@@ -73,7 +81,7 @@ class PaperPolicy(Policy):
                 return weights
             for index in range(len(actions)):
                 weights[index] = math.exp(max(logarithms[index] - highest, -800.0))
-            return _normalised(weights, 0.0)
+            return _normalised(weights)
         for index in range(len(actions)):
             state = self._observed.descend(position, actions[index])
             if state >= 0:
@@ -103,10 +111,9 @@ def _sum(weights: vec[float]) -> float:
     return total
 
 
-def _normalised(weights: vec[float], floor: float) -> vec[float]:
-    """Eq. 3 over a floor, in place. It is even where all weights are 0."""
+def _normalised(weights: vec[float]) -> vec[float]:
+    """Eq. 3, in place. It is even where all weights are 0."""
     total = _sum(weights)
-    even = 1.0 / float(len(weights))
     for index in range(len(weights)):
-        weights[index] = floor * even + (1.0 - floor) * weights[index] / total if total > 0.0 else even
+        weights[index] = weights[index] / total if total > 0.0 else 1.0 / float(len(weights))
     return weights

@@ -22,12 +22,12 @@ _MEMBER_WORTH: Final = 1024.0  # at the memory bound, a visit to a node of the e
 
 
 def _probability(tree: ExpectedTree, owner: Member | None, response: i64) -> float:
-    """Eq. 6, or eq. 5 with no owner, smoothed as if one more visit had followed the alphabet's prior."""
+    """The counts that an owner's weights round, or eq. 5 with no owner, and one visit more that follows the prior."""
     prior = tree.observed.alphabets.prior(response)
     if owner is None:
         return (float(tree.fallback.get(response, 0)) + prior) / float(tree.fallback_weight + 1)
-    share = float(tree.weight_of(owner, response)) / float(owner.weight)
-    return (float(owner.visits) * share + prior) / float(owner.visits + 1)
+    place = tree.observed.place(owner.node, response)
+    return (float(owner.residual[place] if place >= 0 else 0) + prior) / float(owner.visits + 1)
 
 
 def _owner_at(tree: ExpectedTree, level: i64) -> Member | None:

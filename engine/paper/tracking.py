@@ -132,7 +132,7 @@ class Tracker:
         visits: i64 = 0
         for place in range(len(counts)):
             count = counts[place]
-            others = above.residual[observed.place(above.node, observed.response_at(node, place))]
+            others = above.residual[observed.place_above(node, place, above.node)]
             bits -= _mixing(count, others if apart else others - count)
             visits += count
         return bits + _mixing(visits, above.visits if apart else above.visits - visits)
@@ -165,7 +165,7 @@ class Tracker:
         if lower.weight != upper.weight:
             return False
         for place in range(len(lower.weights)):
-            if lower.weights[place] != self.tree.weight_of(upper, self._observed.response_at(lower.node, place)):
+            if lower.weights[place] != upper.weights[self._observed.place_above(lower.node, place, upper.node)]:
                 return False
         return True
 
