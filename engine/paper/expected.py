@@ -250,7 +250,8 @@ class ExpectedTree:
                 require(own[place] > 0 or owner.residual[place] == 0, "list of weights")
             self.reweigh(owner, own)
             taken += len(own)
-        self.data_bits = saved.number("data_bits", -1.0)
+        slack = 0.01 + 1e-3 * self.data_bits  # a running total has gathered rounding errors
+        self.data_bits = saved.number("data_bits", self.data_bits - slack, self.data_bits + slack)
 
 
 def _with_zero(values: vec[i64], place: i64) -> vec[i64]:

@@ -9,7 +9,7 @@ from mypy_extensions import i64
 
 from histree.engine.paper.lengths import weight_bits
 from histree.engine.paper.observed import ObservedTree
-from histree.engine.paper.pace import stride
+from histree.engine.paper.pace import FEW_RESPONSES, stride
 from histree.engine.paper.weights import best_weights
 from histree.engine.saving import Fields, Saved, packed
 
@@ -29,7 +29,9 @@ class _Rise:
     def __init__(self, counts: vec[i64]) -> None:
         self._counts = counts
         commonest: i64 = 0  # eq. 8
+        self._distinct: i64 = 0
         for place in range(len(counts)):
+            self._distinct += 1 if counts[place] > 0 else 0
             if counts[place] > counts[commonest]:
                 commonest = place
         self._commonest = commonest
@@ -41,10 +43,11 @@ class _Rise:
 
     def between(self, early: i64, before: vec[i64], late: i64, after: vec[i64]) -> tuple[i64, i64]:
         """Lengths are linear in the counts, so weights that are best at both ends are best all the way."""
-        if before == after:
+        bits = weight_bits(after) - weight_bits(before)
+        # With many responses the weights change too often to follow, and a rise that is undone again is missed.
+        if before == after or (bits <= 0 and self._distinct > FEW_RESPONSES):
             return 0, 0
         if late == early + 1:
-            bits = weight_bits(after) - weight_bits(before)
             return (late, bits) if bits > 0 else (i64(0), i64(0))
         middle = (early + late) >> 1
         weights = self.weights_after(middle)
@@ -65,14 +68,15 @@ class Gains:
         self._memo_limit = budget // _MEMO_ENTRY_BYTES
 
     def of(self, node: i64) -> tuple[i64, i64]:
-        if self._observed.store.counts.size(node) == 1:
+        distinct = self._observed.store.counts.size(node)
+        if distinct == 1:
             return 0, 0
         while len(self._visits) <= node:
             self._visits = append(self._visits, 0)
             self._times = append(self._times, 0)
             self._bits = append(self._bits, 0)
         visits = self._observed.visits(node)
-        if visits - self._visits[node] >= stride(visits):
+        if visits - self._visits[node] >= (stride(visits) if distinct <= FEW_RESPONSES else visits // 8):
             times, bits = self._remembered(self._observed.counts(node))
             self._visits[node], self._times[node], self._bits[node] = visits, times, bits
         return self._times[node], self._bits[node]

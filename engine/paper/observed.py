@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Final, final
+from typing import final
 
 from librt.vecs import append, vec
 from mypy_extensions import i64
@@ -11,14 +11,12 @@ from histree.engine.alphabets import Alphabets
 from histree.engine.events import GAP, START
 from histree.engine.paper.event_keys import EventKeys
 from histree.engine.paper.lengths import weight_bits
-from histree.engine.paper.pace import is_due
+from histree.engine.paper.pace import FEW_RESPONSES, is_due
 from histree.engine.paper.weights import best_weights
 from histree.engine.position import Position
 from histree.engine.saving import Fields, Saved, packed, require
 from histree.engine.store import ROOT, TreeStore
 from histree.engine.vectors import integers
-
-_FEW_RESPONSES: Final = 32  # with more, the growth rule is applied at the pace of the other searches
 
 
 @final
@@ -108,7 +106,7 @@ class ObservedTree:
     def _is_mature(self, node: i64, alphabet: i64) -> bool:
         """Section 5: the responses took more bits than the threshold times the length of their best weights."""
         rows = self.store.counts
-        if rows.size(node) > _FEW_RESPONSES and not is_due(self.visits(node)):
+        if rows.size(node) > FEW_RESPONSES and not is_due(self.visits(node)):
             return self.store.children.size(node) > 0
         received = 0.0
         for slot in range(rows.first(node), rows.end(node)):

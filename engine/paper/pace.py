@@ -5,6 +5,7 @@ from typing import Final
 from mypy_extensions import i64
 
 EVERY_VISIT_BELOW: Final = 128
+FEW_RESPONSES: Final = 32  # a context that has seen more is searched less often, since each search takes longer
 
 
 def stride(visits: i64) -> i64:
