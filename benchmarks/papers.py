@@ -289,8 +289,9 @@ def main() -> None:
         "gap": partial(gap, **seeds),
         "judge": partial(judged, asked.judge, asked.policies, asked.worlds, **seeds),
     }
-    for name in asked.only:
-        makers[name]()
+    for name in tables:  # speed is first, since a child process starts from its parent's peak memory
+        if name in asked.only:
+            makers[name]()
 
 
 if __name__ == "__main__":

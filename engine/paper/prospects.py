@@ -20,7 +20,7 @@ from histree.engine.saving import HUGE, Fields, Saved, packed, require
 from histree.engine.store import ROOT
 from histree.engine.vectors import floats, integers
 
-TERMS_PER_STEP: Final = 128
+_TERMS_PER_STEP: Final = 64  # more for a deep tree, so that the sweep outruns its growth
 _PREFIX_BYTES: Final = 64  # with its share of the arrays for each context
 
 
@@ -48,7 +48,7 @@ class Prospects:
         """Sweep on, in proportion to the steps since the last call. The first sweep is made at once."""
         observed = self._observed
         steps = observed.alphabets.steps
-        terms = min(steps - self._steps, 1 << 40) * max(TERMS_PER_STEP, 4 * observed.depth)
+        terms = min(steps - self._steps, 1 << 40) * max(_TERMS_PER_STEP, 4 * observed.depth)
         self._steps = steps
         if len(self._sums) == 0:
             terms = HUGE

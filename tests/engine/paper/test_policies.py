@@ -88,7 +88,7 @@ def test_a_sweep_in_slices_ends_with_the_exact_sums(random_events, feed):
     exact = paper.policy_tree(feed(learner, events[1000:-1]).model())
     core, kept = learner._core, []
     core.policy.prospects._steps = core.alphabets.steps
-    for _ in range(40):
+    for _ in range(100):
         core.alphabets.steps += 1  # time passes, and the tree stays as it is
         kept.append(dict(zip("ab", core.policy.weights(core.position(0), counting(2)), strict=True)))
     assert kept[0] == kept[5] != kept[-1]
