@@ -62,6 +62,7 @@ class Learner:
         self._core = Core(options, alphabets, self._actions.size() == 1)
         self._position = self._core.position(0)
         self._usable = counting(self._actions.size())  # the actions that it may choose
+        self.note = ""  # the caller's own: saved with the learner, and copied to its models
 
     @property
     def actions(self) -> tuple[Any, ...]:
@@ -226,7 +227,7 @@ class Learner:
 
     def model(self) -> Model:
         """What is known now. It never changes, and taking it does not change the run."""
-        return Model(Knowledge(self._core, self._actions.copy(), self._responses.copy()))
+        return Model(Knowledge(self._core, self._actions.copy(), self._responses.copy()), self.note)
 
     def to_bytes(self) -> bytes:
         return seal(self._dump())
@@ -237,6 +238,7 @@ class Learner:
             "responses": self._responses.dump(),
             "usable": packed(self._usable),
             "core": self._core.dump(),
+            "note": self.note,
         }
 
     @staticmethod
@@ -253,6 +255,9 @@ class Learner:
         learner._responses = Vocabulary.load(saved.part("responses"), "response", core.alphabets.responses)
         require(learner._responses.is_open == core.alphabets.is_open, "list of responses")
         learner._usable = saved.integers("usable", -1, 0, core.alphabets.actions - 1)
+        note = saved.raw("note")
+        require(isinstance(note, str), "note")
+        learner.note = str(note)
         return learner
 
     def __reduce__(self) -> tuple[object, tuple[bytes]]:

@@ -19,9 +19,10 @@ from histree.engine.summary import Context, StateMachine, Transition
 class Model:
     """What was known at one moment. It never changes."""
 
-    __slots__ = ("_contexts", "_knowledge")
+    __slots__ = ("_contexts", "_knowledge", "_note")
 
-    def __init__(self, knowledge: Knowledge) -> None:
+    def __init__(self, knowledge: Knowledge, note: str = "") -> None:
+        self._note = note
         self._knowledge = knowledge
         self._contexts: tuple[Context, ...] | None = None
 
@@ -40,6 +41,10 @@ class Model:
     @property
     def options(self) -> Options:
         return self._knowledge.options
+
+    @property
+    def note(self) -> str:
+        return self._note
 
     @property
     def steps(self) -> int:
