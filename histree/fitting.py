@@ -92,7 +92,7 @@ class Fitting:
     def check(self, log: Log) -> None:
         """Raise what `learn` would, without learning."""
         matcher = None
-        for part in log.read(*self._alphabets()):
+        for part in log.read(self.learner):
             if isinstance(part, Run):
                 continue
             matcher = matcher or Matcher(*self._alphabets(), log.reading)
@@ -103,7 +103,7 @@ class Fitting:
     def learn(self, log: Log, on_batch: Callable[[int], None] = lambda steps: None) -> Learner:
         steps_before = self.steps
         matcher = None
-        for part in log.read(*self._alphabets()):
+        for part in log.read(self.learner):
             with self._updating():
                 if isinstance(part, Run):
                     self._begin_run(part, log.reading)
@@ -111,6 +111,7 @@ class Fitting:
                     continue
                 if self.learner is None:
                     self.learner = Learner([None] if part.action_labels == [None] else None, **self._options)
+                    self.learner.note = log.note
                 elif matcher is None and not log.reading.own:
                     self.learner.skip()  # this log does not go on from the last step learned
                 matcher = matcher or Matcher(*self._alphabets(), log.reading)

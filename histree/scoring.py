@@ -89,7 +89,7 @@ def score_log(model: Model, log: Log, top: int, on_batch: Callable[[int], None] 
     walks: dict[int, _Walk] = {}
     surprises: list[Surprise] = []
     steps, bits, unseen, matcher = 0, 0.0, 0, None
-    for part in log.read(model.actions, model.responses):
+    for part in log.read(model):
         if isinstance(part, Run):
             continue
         matcher = matcher or Matcher(model.actions, model.responses, log.reading)

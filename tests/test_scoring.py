@@ -83,3 +83,25 @@ def test_a_log_that_does_not_fit_the_model_says_why(learner, tmp_path):
         histree.score(learner, ["x", "y"], actions=[0, 1])
     with pytest.raises(histree.InputError, match=r"line 4: .*'OK' differs from the model's 'ok'"):
         histree.score(histree.fit(["ok", "no"]), write(tmp_path / "log.csv", [(0, "OK")]))
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "first", "second"),
+    [
+        (
+            "log.csv",
+            {"action": "sent", "response": "got", "episode": "id", "missing": "NA", "case": "fold"},
+            "id,sent,got\n1,a,x\n1,b,y\n2,a,x\n",
+            "Title\nID,Got,Sent\n1,X,a\n2,NA,b\n1,y,b\n",
+        ),
+        ("log.txt", {"format": "characters", "episode": "line"}, "abab\nab\n", "ab\nba\n"),
+    ],
+)
+def test_a_fitted_model_remembers_how_its_log_was_read(tmp_path, name, options, first, second):
+    path = tmp_path / name
+    path.write_text(first)
+    histree.fit(path, out=tmp_path / "model", **options)
+    path.write_text(second)
+    told = histree.load(tmp_path / "model")
+    told.note = ""
+    assert histree.score(tmp_path / "model", path) == histree.score(told, path, **options)

@@ -39,7 +39,7 @@ def find_header(sample: list[str], layout: Layout) -> Header:
 
     csv.Sniffer cannot do this: a title defeats it, and it takes a letter for the separator of a single column.
     """
-    wanted = _ROLES | {name_key(name) for name in layout.named}
+    wanted = _ROLES | {name_key(name) for name in layout.named + (layout.usual.named if layout.usual else [])}
     lines = [line[:_SAMPLE_CHARACTERS] for line in sample]
     separators = [separator for separator in ",;\t| " if any(separator in line for line in lines)]
     found = [header for separator in separators for header in _candidates(lines, separator, wanted)]

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import codecs
+import json
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Final, Literal
 
 from histree.engine.errors import InputError
@@ -27,6 +28,7 @@ class Layout:
     case: str | None = None
     missing: Sequence[Any] = ()
     encoding: str | None = None
+    usual: Layout | None = None  # how the model's earlier log was read
 
     def __post_init__(self) -> None:
         if self.format not in (None, *FORMATS):
@@ -43,6 +45,33 @@ class Layout:
     def named(self) -> list[str]:
         """The columns that the user asked for."""
         return [name for name in (self.response, self.action, *(self.episode or ())) if isinstance(name, str)]
+
+    def to_note(self) -> str:
+        """What a model keeps of this, so that the next log of the kind needs no options."""
+        kept = {name: getattr(self, name) for name in ("response", "action", "episode", "format", "case")}
+        return json.dumps({"log": kept | {"missing": [label for label in self.missing if isinstance(label, str)]}})
+
+    def after(self, note: str) -> Layout:
+        """This layout, with what a model's note says of its earlier log. A note that is not ours says nothing."""
+        try:
+            usual = Layout(**json.loads(note)["log"])
+            missing = self.missing or list(map(str, usual.missing))
+            episode = usual.episode and list(map(str, usual.episode))
+        except (ValueError, TypeError, KeyError, RecursionError):
+            return self
+        return replace(self, usual=replace(usual, episode=episode), case=self.case or usual.case, missing=missing)
+
+    def among(self, names: Sequence[str]) -> Layout:
+        """With the usual columns for the roles that the user left open, if these names have them all."""
+        if self.usual is None:
+            return self
+        free = set(map(name_key, names)) - set(map(name_key, self.named))
+        roles: dict[str, Any] = {}
+        for role in ("response", "action", "episode"):
+            alone: dict[str, Any] = {role: getattr(self.usual, role)}
+            if getattr(self, role) is None and free.issuperset(map(name_key, Layout(**alone).named)):
+                roles |= alone
+        return replace(self, **roles)
 
 
 @dataclass(frozen=True)
@@ -73,6 +102,7 @@ def name_key(name: str) -> str:
 def choose_columns(names: Sequence[str], layout: Layout, source: str) -> Chosen:
     """Find the columns that the user named, and for the other roles those that bear the role's own name."""
     keys = [name_key(name) for name in names]
+    layout = layout.among(names)
 
     def find(wanted: str, role: str) -> int | None:
         found = [position for position, key in enumerate(keys) if key == name_key(wanted)]

@@ -6,7 +6,7 @@ import dataclasses
 import io
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import chain
@@ -23,12 +23,14 @@ from histree.adapters.logs.header import Header, find_header
 from histree.adapters.logs.json_lines import read_json_lines
 from histree.adapters.logs.layout import Layout
 from histree.adapters.logs.own_reader import Run, is_own, read_own
-from histree.adapters.logs.sequence import by_line, read_sequence
+from histree.adapters.logs.sequence import by_line, read_sequence, usual_unit
 from histree.adapters.logs.source import Reading, Source
 from histree.adapters.logs.vocabulary import Vocabulary
 from histree.adapters.text import BLOCK_BYTES, open_bytes, text_blocks
 from histree.engine.errors import InputError
 from histree.engine.labels import Label, quoted
+from histree.engine.learner import Learner
+from histree.engine.model import Model
 
 _SUFFIXES: Final = {
     ".csv": "csv",
@@ -88,11 +90,12 @@ class Log:
             return self._is_path and os.path.isfile(self.data)
         return not any(isinstance(part, Iterator) for part in (self.data, self.actions, self.episodes))
 
-    def read(self, actions: Sequence[Label] = (), responses: Sequence[Label] = ()) -> Iterator[Run | Batch]:
-        """`actions` and `responses` are those of the model that the log is for, if there is one yet."""
+    def read(self, model: Learner | Model | None = None) -> Iterator[Run | Batch]:
+        """`model` is the one that the log is for, if there is one yet."""
+        actions, responses = (model.actions, model.responses) if model else ((), ())
         reading = self.reading = self._new_reading()
-        layout = self.layout
-        if tuple(actions) == (None,) and layout.action is None:
+        layout = self.layout.after(model.note) if model else self.layout
+        if actions == (None,) and layout.action is None:
             layout = dataclasses.replace(layout, action=False)
         vocabularies = (
             Vocabulary("action", layout, reading, actions, tidy=self._is_file),
@@ -108,9 +111,14 @@ class Log:
                 source = Source(self._text(stream), reading)
                 form, header = _tell_format(source, layout)
                 if header is not None and is_own(header):
-                    yield from read_own(source, header, layout)
+                    yield from read_own(source, header, self.layout)
                 else:
                     yield from _batches(_cells(source, form, header, layout), *vocabularies, reading)
+
+    @property
+    def note(self) -> str:
+        """How the log was read, once it has been."""
+        return dataclasses.replace(self.layout, format=self.reading.unit).to_note()
 
     def _new_reading(self) -> Reading:
         if not self._is_file:
@@ -168,7 +176,8 @@ def _tell_format(source: Source, layout: Layout) -> tuple[str | None, Header | N
     header = find_header(source.sample, layout)
     asked = bool(layout.named) and not by_line(layout)
     titled = header.recognised > (0 if header.regularity > 0.5 or len(header.names) == 1 else 1)
-    if form == "csv" or asked or titled or (len(header.names) > 1 and header.regularity > 0.9):
+    even = len(header.names) > 1 and header.regularity > 0.9 and not usual_unit(layout)
+    if form == "csv" or asked or titled or even:
         return "csv", header
     return None, None
 

@@ -30,7 +30,9 @@ def read_sequence(source: Source, layout: Layout) -> Iterator[Cells]:
         )
     sample = [line[:_SAMPLE_CHARACTERS].strip() for line in source.sample]
     listed = _is_list(sample)
-    unit = layout.format or ("words" if listed else _tell_unit(source, sample))
+    layout = layout.among(["line"])
+    unit = layout.format or usual_unit(layout) or ("words" if listed else _tell_unit(source, sample))
+    reading.unit = unit
     reading.description = f"a sequence of {unit}, " + ("an episode on each line" if by_line(layout) else "no episodes")
     if unit == "words":
         _warn_of_header(source, sample)
@@ -39,6 +41,10 @@ def read_sequence(source: Source, layout: Layout) -> Iterator[Cells]:
             rows = slice(at, at + BATCH_ROWS)
             episodes = [Column.of(lines[rows].tolist())] if by_line(layout) else []
             yield Cells(lines[rows], symbols[rows], None, episodes)
+
+
+def usual_unit(layout: Layout) -> str | None:
+    return layout.usual.format if layout.usual and layout.usual.format in ("characters", "words") else None
 
 
 def by_line(layout: Layout) -> bool:

@@ -21,6 +21,7 @@ class Reading:
     name: str
     place: str = "line"  # what its rows are counted in
     description: str = ""
+    unit: str | None = None  # characters or words, if it is a plain sequence
     own: bool = False  # whether histree wrote it
     rows: int = 0
     gaps: int = 0
