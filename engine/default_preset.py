@@ -21,36 +21,28 @@ from histree.engine.saving import HUGE, Fields, Saved
 from histree.engine.trail import Trail
 from histree.engine.tree.forest import Forest
 from histree.engine.tree.selection import Selection
-from histree.engine.tree.weighting import WeightedTree
-from histree.engine.vectors import floats
 
 _SUREST: Final = 40.0  # bits of odds either way, so that the loser can still come back
 
 
 @final
 class DefaultForecaster(Forecaster):
-    def __init__(
-        self, trees: list[tuple[float, WeightedTree]], machine: Machine | None, odds: float, saving: float
-    ) -> None:
-        self._trees = trees
+    def __init__(self, forest: Forest, machine: Machine | None, odds: float, saving: float) -> None:
+        self._forest = forest
         self._machine = machine
         self._odds = odds
         self._saving = saving
         self._belief = None if machine is None else Belief(machine.automaton)
 
     def reader(self) -> Forecaster:
-        return DefaultForecaster(self._trees, self._machine, self._odds, self._saving)
+        return DefaultForecaster(self._forest, self._machine, self._odds, self._saving)
 
     def advance(self, action: i64, response: i64) -> None:
         if self._belief is not None:
             self._belief.advance(action, response)
 
     def forecast(self, position: Position, action: i64, responses: vec[i64]) -> vec[float]:
-        law = floats(len(responses))
-        for weight, tree in self._trees:
-            tree.descend(position, action)
-            for index in range(len(responses)):
-                law[index] += weight * tree.probability(responses[index])
+        law = self._forest.forecast(position, action, responses)
         if self._machine is not None and self._belief is not None:
             for index in range(len(responses)):
                 by_machine = self._machine.probability(self._belief, action, responses[index], law[index])
@@ -58,7 +50,7 @@ class DefaultForecaster(Forecaster):
         return law
 
     def rules(self) -> list[Rule]:
-        return Selection(self._trees[0][1]).rules()
+        return Selection(self._forest.best_tree()).rules()
 
     def diagram(self, first_response: int) -> Diagram | None:
         machine = self._machine
@@ -90,7 +82,7 @@ class DefaultModeller(Modeller):
 
     def observe(self, position: Position, action: i64, response: i64) -> float:
         by_trees = self._forest.observe(position, action, response)
-        bits = -log2(by_trees)
+        bits = self._forest.bits
         self._search.note(bits)
         machine = self._machine
         if machine is not None and machine.read == self._trail.now - 1:
@@ -137,7 +129,7 @@ class DefaultModeller(Modeller):
         machine = None if self._machine is None else Machine.load(Saved(self._machine.dump()), alphabets, HUGE)
         while machine is not None and machine.read < self._trail.now:
             machine.catch_up(self._trail)
-        return DefaultForecaster(self._forest.weighted_copies(alphabets), machine, self._odds, self._saving)
+        return DefaultForecaster(self._forest.frozen(alphabets), machine, self._odds, self._saving)
 
     def dump(self) -> Fields:
         return {

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Final, final
 
 from librt.vecs import append, vec
@@ -9,7 +10,7 @@ from mypy_extensions import i64
 
 from histree.engine.rows import MAX_KEY, Rows
 from histree.engine.saving import Fields, Saved, require
-from histree.engine.vectors import integers
+from histree.engine.vectors import floats, integers
 
 ROOT: Final = 0
 
@@ -63,8 +64,8 @@ class TreeStore:
         """
         low = 0.0
         high = 1e18
-        for _ in range(40):  # bisects the logarithm of the least usefulness that stays
-            middle = ((low + 1.0) * (high + 1.0)) ** 0.5 - 1.0
+        for _ in range(16):  # bisects the logarithm of the least usefulness that stays
+            middle = math.sqrt((low + 1.0) * (high + 1.0)) - 1.0
             size: i64 = 0
             for node in range(1, self.nodes()):
                 if usefulness[node] >= middle:
@@ -100,7 +101,7 @@ class TreeStore:
         children = store.children = Rows.load(saved.part("children"), nodes, MAX_KEY + 1, 1, nodes - 1)
         store.parents = integers(nodes, -1)
         store.keys = integers(nodes)
-        store.totals = vec[float]([0.0] * nodes)
+        store.totals = floats(nodes)
         for node in range(nodes):
             require(node == ROOT or store.parents[node] >= 0, "tree")
             for slot in range(children.first(node), children.end(node)):

@@ -12,12 +12,12 @@ class Tune:
         self.clamp = 1e30
         self.share = 0.0
         self.grow = 1.0
-        self.gamma = 0.97
+        self.gamma = 0.98
         self.sum = 0.0
         self.fuel = 100.0
         self.drop = 0.5
         self.palpha = 0.5
-        self.a = 0.3
+        self.a = 0.15
         self.b = 1.0
         self.c = 0.0
         self.d = 0.0
@@ -35,8 +35,12 @@ class Tune:
         self.walks = 0.5
         self.walk = 1.0
         self.sure = 12.0
-        self.h = 0.0
-        self.i = 0.0
+        self.h = -0.65
+        self.rest = 2.0
+        self.long = 32768.0
+        self.rare = 16.0
+        self.i = 1e9
+        self.settled = 128.0
         self.j = 0.0
 
 

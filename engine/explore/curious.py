@@ -74,7 +74,7 @@ class CuriousPolicy(Policy):
         planner, situation = self._planner, explorer.situation
         planner.plan(situation)
         choice: i64 = START
-        best = planner.restart_value() if may_reset else -1.0
+        best = planner.reset_value() if may_reset else -1.0
         arrived = False
         for action in allowed:
             prize = planner.prizes[situation * planner.graph.actions + action] * (1.0 + T.a * self._chance.uniform())
@@ -128,8 +128,8 @@ class CuriousPolicy(Policy):
         explorer.situation = UNKNOWN if action == GAP else graph.situation(explorer.state, response)
         self._planner.cover()
         if action == START:
-            graph.starts.add(0, explorer.situation, 1)
-            graph.endings[situation] += 0.0 if situation == UNKNOWN else 1.0
+            graph.begin(situation, explorer.situation)
+            self._planner.idle_resets += 1 if is_news else 0
         elif action != GAP and not is_news:
             graph.record(situation, action, explorer.situation)
         elif action != GAP:

@@ -64,6 +64,12 @@ class Graph:
             return self.successors.add(cell, successor, 1)
         return 0
 
+    def begin(self, before: i64, situation: i64) -> None:
+        """Count the start of an episode."""
+        self.starts.add(0, situation, 1)
+        if before != UNKNOWN:
+            self.endings[before] += 1.0
+
     def dump(self) -> Fields:
         return {
             "successors": self.successors.dump(),

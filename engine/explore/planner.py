@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from typing import Final, final
 
 from librt.vecs import append, vec
@@ -39,6 +38,7 @@ class Planner:
         self._shares = vec[float]()
         self._restart_goal: i64 = 0
         self._restart_share = 0.0
+        self.idle_resets: i64 = 0  # since a step last had a new outcome
         self._fuel: i64 = 0
         self._sweep: i64 = 0  # runs up through the situations, and then down
         self._pursued = 0.0  # the value when the latest action was chosen
@@ -88,6 +88,8 @@ class Planner:
         if 0.0 < tries < 32.0:
             self._strength.learn(kind, count, tries, 1.0 / self._outcomes(), 1.0)
         self.prizes[cell] = self._prize(cell)
+        if count == 0.0:
+            self.idle_resets = 0
         return count == 0.0 and kind == 0 and tries >= T.sure
 
     def _outcomes(self) -> float:
@@ -96,8 +98,11 @@ class Planner:
     def _prize(self, cell: i64) -> float:
         distinct = min(float(self.graph.successors.size(cell)), self._outcomes() - 1.0)
         strength = self._strength.values[kind_of(0, self.graph.successors.size(cell))]
+        strength = min(strength, T.i)
         prize = expected_information(self.graph.tries[cell], distinct, strength, self._outcomes())
-        return math.pow(prize, T.rate) * (1.0 + T.c if distinct == 0.0 else 1.0)
+        if distinct == 1.0:
+            prize *= 1.0 + T.h
+        return prize * (1.0 + T.c if distinct == 0.0 else 1.0)
 
     def bar_all_but(self, situation: i64, allowed: vec[i64]) -> None:
         first = situation * self.graph.actions
@@ -113,6 +118,11 @@ class Planner:
 
     def restart_value(self) -> float:
         return self._restart_share * self.prizes[self._restart_goal]
+
+    def reset_value(self) -> float:
+        """Resets are slow in real systems, so their price rises while they bring nothing new."""
+        idleness = float(self.idle_resets) / float(len(self.prizes))
+        return self.restart_value() / (1.0 + idleness * idleness)
 
     def onward(self, situation: i64, action: i64) -> float:
         """The value of going on with this action, repeated until it leads elsewhere."""
@@ -153,8 +163,8 @@ class Planner:
             if worth > best:
                 best, goal = worth, cell if prize >= onward else self._leading
         restart = self.restart_value()
-        if self._resettable and restart > best:
-            best, goal = restart, self._restart_goal
+        if self._resettable and self.reset_value() > best:
+            best, goal = self.reset_value(), self._restart_goal
         endings = graph.endings[situation] - graph.chosen_resets[situation]
         if endings > 0.0:
             ended = endings / (endings + graph.visits[situation])
@@ -215,6 +225,7 @@ class Planner:
             "shares": packed(self._shares),
             "restart_goal": self._restart_goal,
             "restart_share": self._restart_share,
+            "idle_resets": self.idle_resets,
             "fuel": self._fuel,
             "sweep": self._sweep,
             "pursued": self._pursued,
@@ -230,5 +241,6 @@ class Planner:
         self._restart_goal = saved.integer("restart_goal", 0, max(cells - 1, 0))
         self._restart_share = saved.number("restart_share", 0.0, 1e6)
         self._fuel = saved.integer("fuel", -(HUGE >> 1), HUGE >> 1)
+        self.idle_resets = saved.integer("idle_resets")
         self._sweep = saved.integer("sweep")
         self._pursued = saved.number("pursued")

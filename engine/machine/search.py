@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import Final, final
 
-from librt.vecs import append, vec
 from mypy_extensions import i64
 
 from histree.engine.alphabets import Alphabets
@@ -40,6 +39,8 @@ class Search:
         self._forest = forest
         self._chance = Chance(seed + 1)
         self._span = min(_LONGEST_SAMPLE, trail.capacity) // _MARKS
+        self._mark: i64 = 0  # the span that the latest event is in
+        self._mark_ends = self._span
         self._marks = floats(_MARKS)  # the tree's bits in each of the latest spans of time
         self._tree_bits = 0.0  # on the sample
         self._climb: Climb | None = None
@@ -48,9 +49,14 @@ class Search:
 
     def note(self, tree_bits: float) -> None:
         """Record what the tree spent on the trail's latest event."""
-        time = self._trail.now - 1
-        mark = time // self._span % _MARKS
-        self._marks[mark] = tree_bits + (self._marks[mark] if time % self._span else 0.0)
+        if self._trail.now > self._mark_ends:
+            self._find_mark()
+            self._marks[self._mark] = 0.0
+        self._marks[self._mark] += tree_bits
+
+    def _find_mark(self) -> None:
+        span = max(self._trail.now - 1, 0) // self._span
+        self._mark, self._mark_ends = span % _MARKS, (span + 1) * self._span
 
     def work(self) -> bool:
         """Do one slice, and say whether a round ended with it."""
@@ -135,6 +141,7 @@ class Search:
         if saved.has("climb"):
             self._climb = Climb.load(saved.part("climb"), self._alphabets, self._chance)
         self.saving = saved.number("saving", -1e300)
+        self._find_mark()
         self.due = saved.integer("due")
         self._chance.state = saved.integer("chance")
         self._marks = saved.floats("marks", _MARKS, -1.0)

@@ -10,10 +10,12 @@ from mypy_extensions import i64
 from histree.engine.alphabets import Alphabets
 from histree.engine.code_length import log2
 from histree.engine.position import Position
-from histree.engine.saving import Fields, Saved, require
+from histree.engine.saving import Fields, Saved
 from histree.engine.trail import Trail
 from histree.engine.tree.growth import Growth
+from histree.engine.tree.neighbours import Neighbours
 from histree.engine.tree.weighting import WeightedTree
+from histree.engine.vectors import floats
 
 _HOPELESS: Final = 2.0**-200
 _CERTAIN: Final = 2.0**60
@@ -29,24 +31,46 @@ class Forest:
 
     def __init__(self, alphabets: Alphabets, trail: Trail, depth: i64, one_action: bool, budget: i64) -> None:
         self._alphabets = alphabets
+        self.bits = 0.0  # of the latest step
+        self._depth = depth
+        self._one_action = one_action
         self._blind: Growth | None = Growth(
-            WeightedTree(alphabets, depth, 2), trail, budget // (1 if one_action else 3)
+            WeightedTree(alphabets, depth, 2), trail, budget if one_action else budget // 2
         )
-        self._full = None if one_action else Growth(WeightedTree(alphabets, depth, 1), trail, 2 * budget // 3)
+        self._full = None if one_action else Growth(WeightedTree(alphabets, depth, 1), trail, budget // 2)
+        self._neighbours = Neighbours(alphabets, budget // 8)
         self._odds = 1.0  # of the blind tree against the full one
 
     def observe(self, position: Position, action: i64, response: i64) -> float:
         """Learn from a step, and return the probability that it had."""
+        prior = self._neighbours.prior(position, response)
+        if self._depth > 0 and not self._one_action:
+            self._neighbours.observe(position, action, response)
         blind, full = self._blind, self._full
         if blind is None or full is None:
-            return self._best().observe(position, action, response)
-        by_blind = self._odds * blind.observe(position, action, response)
-        by_full = full.observe(position, action, response)
+            only = self._best()
+            probability = only.observe(position, action, response, prior)
+            self.bits = only.bits
+            return probability
+        by_blind = self._odds * blind.observe(position, action, response, prior)
+        by_full = full.observe(position, action, response, prior)
         probability = (by_blind + by_full) / (self._odds + 1.0)
+        self.bits = -log2(probability)
         self._odds = min(by_blind / by_full, _CERTAIN)
         if self._odds < _HOPELESS:
             self._blind = None
         return probability
+
+    def forecast(self, position: Position, action: i64, responses: vec[i64]) -> vec[float]:
+        priors = vec[float]([self._neighbours.prior(position, response) for response in responses])
+        law = floats(len(responses))
+        blind_share = 1.0 if self._full is None else 0.0 if self._blind is None else self._odds / (self._odds + 1.0)
+        for growth, share in (self._blind, blind_share), (self._full, 1.0 - blind_share):
+            if growth is not None and share > 1e-15:
+                growth.tree.descend(position, action)
+                for index in range(len(responses)):
+                    law[index] += share * growth.tree.probability(responses[index], priors[index])
+        return law
 
     def _best(self) -> Growth:
         best = self._blind if self._full is None or (self._blind is not None and self._odds >= 1.0) else self._full
@@ -56,23 +80,29 @@ class Forest:
     def best_tree(self) -> WeightedTree:
         return self._best().tree
 
-    def weighted_copies(self, alphabets: Alphabets) -> list[tuple[float, WeightedTree]]:
-        """The trees that have any weight, with the best first."""
-        copies = [(1.0, self.best_tree().copy(alphabets))]
-        if self._blind is not None and self._full is not None and 1e-9 < self._odds < 1e9:
-            other, odds = (self._full, self._odds) if self._odds >= 1.0 else (self._blind, 1.0 / self._odds)
-            return [(odds / (odds + 1.0), copies[0][1]), (1.0 / (odds + 1.0), other.tree.copy(alphabets))]
-        return copies
+    def frozen(self, alphabets: Alphabets) -> Forest:
+        """A copy that can forecast, but not learn."""
+        twin = Forest(alphabets, Trail(8), self._depth, self._one_action, 0)
+        twin._odds = self._odds
+        twin._neighbours.restore(Saved(self._neighbours.dump()))
+        if self._blind is None:
+            twin._blind = None
+        for ours, theirs in (self._blind, twin._blind), (self._full, twin._full):
+            if ours is not None and theirs is not None:
+                theirs.tree.restore(Saved(ours.tree.dump()))
+        return twin
 
     def dump(self) -> Fields:
         return {
             "blind": None if self._blind is None else self._blind.dump(),
             "full": None if self._full is None else self._full.dump(),
+            "neighbours": self._neighbours.dump(),
             "odds": self._odds,
         }
 
     def restore(self, saved: Saved) -> None:
         self._odds = saved.number("odds", 0.0, _CERTAIN)
+        self._neighbours.restore(saved.part("neighbours"))
         if self._full is not None:
             self._full.restore(saved.part("full"))
         if self._blind is not None and (self._full is None or saved.has("blind")):

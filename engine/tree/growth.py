@@ -13,14 +13,15 @@ from histree.engine.events import GAP, START, action_of, response_of
 from histree.engine.position import Position
 from histree.engine.rows import Rows
 from histree.engine.saving import Fields, Saved, packed
-from histree.engine.trail import Trail
-from histree.engine.tree.weighting import PROVEN, WeightedTree
 from histree.engine.strengths import kind_of
+from histree.engine.trail import Trail
+from histree.engine.tree.weighting import LONG_RUN, PROVEN, WeightedTree
 from histree.engine.tune import T
 from histree.engine.vectors import floats, integers
 
 _MOST_REPLAYED: Final = 4096  # events for one extension, which bounds the time of a step
-_ALWAYS_TUNED: Final = 8192  # steps; after them the strengths move slowly, and a sample will do
+_ALWAYS_TUNED: Final = 2048  # steps; after them the strengths move slowly, and a sample will do
+_LOTS: Final = 256
 _NODE_BYTES: Final = 24  # beside the store's
 
 
@@ -36,19 +37,23 @@ class Growth:
 
     def __init__(self, tree: WeightedTree, trail: Trail, budget: i64) -> None:
         self.tree = tree
+        self.bits = 0.0  # of the latest step
         self._trail = trail
         self._budget = budget
         self._spent = floats(1)  # bits, for each node
         self._latest = integers(1, -1)  # for each leaf, the time of its latest event
         self._earlier = vec[i64]()  # beside each event of the trail, the time of its leaf's previous one
 
-    def observe(self, position: Position, action: i64, response: i64) -> float:
+    def observe(self, position: Position, action: i64, response: i64, prior: float) -> float:
         """Teach the tree a step, grow it, and return the probability that the step had."""
-        probability = self.tree.observe(position, action, response)
         steps = self.tree.alphabets.steps
-        if steps < _ALWAYS_TUNED or steps % 31 == 0:
-            self.tree.tune(response)
-        self._charge(position, -log2(probability))
+        lot = _lot(steps)
+        sampled = lot < i64(T.rare) or lot * steps < _LOTS * LONG_RUN // 2
+        probability = self.tree.observe(position, action, response, prior, sampled)
+        if lot == 0 or lot * steps < _LOTS * _ALWAYS_TUNED:
+            self.tree.tune(response, prior)
+        self.bits = -log2(probability)
+        self._charge(position, self.bits)
         return probability
 
     def _charge(self, position: Position, bits: float) -> None:
@@ -110,6 +115,7 @@ class Growth:
         tree = self.tree
         store = tree.store
         times = self._times_of(leaf)
+        above = store.parents[leaf]
         blank = Rows()
         blank.add_row()
         gain = 0.0
@@ -117,8 +123,11 @@ class Growth:
             time = times[len(times) - 1 - index]
             response = response_of(self._trail.event(time))
             prior = tree.alphabets.prior(response)
+            parent = (
+                prior if level == 0 else (float(store.count(above, response)) + prior) / (store.totals[above] + 1.0)
+            )
             kind = kind_of(level, blank.size(0))
-            own = tree.estimate(kind, float(blank.add(0, response, 1)), float(index), prior, prior)
+            own = tree.estimate(kind, float(blank.add(0, response, 1)), float(index), prior, parent)
             key = self._trail.word_before(time, level * tree.stride)
             child = tree.child_or_new(leaf, key)
             total = store.totals[child]
@@ -173,3 +182,9 @@ class Growth:
         self._spent = saved.floats("spent", nodes, -1.0)
         self._earlier = saved.integers("earlier", -1, -1, self._trail.now - 1)
         self._latest = saved.integers("latest", nodes, -1, self._trail.now - 1)
+
+
+def _lot(steps: i64) -> i64:
+    """A number below _LOTS that looks random, so that no period of the world lines up with the sample."""
+    mixed = (steps & 0x3FFFFFFF) * 0x9E3779B1 & 0x3FFFFFFF
+    return ((mixed ^ mixed >> 15) * 0x85EBCA6B >> 22) & (_LOTS - 1)

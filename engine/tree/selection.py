@@ -11,8 +11,8 @@ from histree.engine.code_length import log2, response_bits
 from histree.engine.events import GAP, START
 from histree.engine.parts import Rule
 from histree.engine.store import ROOT
-from histree.engine.tree.weighting import WeightedTree
 from histree.engine.strengths import kind_of
+from histree.engine.tree.weighting import WeightedTree
 
 Counts = dict[int, int]
 

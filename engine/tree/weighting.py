@@ -17,7 +17,9 @@ from histree.engine.tune import T
 from histree.engine.vectors import floats, integers
 
 PROVEN: Final = 1.0 / 32.0  # by Ville's inequality, a useless split ever reaches these odds one time in 32
-_TINY: Final = 1e-200  # keeps a probability above zero at the end of the longest path
+LONG_RUN: Final = 1 << 15  # steps
+_LEAST_ODDS: Final = 1e-12  # bounded odds can turn when the world changes
+_MOST_ODDS: Final = 1e12
 
 
 @final
@@ -39,6 +41,7 @@ class WeightedTree:
         self.to_parent = Strengths(2 * self.levels, T.beta)
         self.path = integers(self.levels)  # of the latest descent
         self.length: i64 = 0
+        self._rests = vec[bool]([False] * self.levels)
         self._own = floats(self.levels)
 
     def key_below(self, position: Position, level: i64) -> i64:
@@ -57,20 +60,24 @@ class WeightedTree:
         to_parent = self.to_parent.values[kind]
         return (count + to_prior * prior + to_parent * parent) / (total + to_prior + to_parent)
 
-    def observe(self, position: Position, action: i64, response: i64) -> float:
+    def rests(self, node: i64) -> bool:
+        """In a long run, a node whose children have shown nothing predicts alone, and they see only a sample."""
+        return self.odds[node] > T.rest and self.store.totals[node] > T.settled and self.alphabets.steps >= LONG_RUN
+
+    def observe(self, position: Position, action: i64, response: i64, prior: float, sampled: bool) -> float:
         """Count an event along its path, and return the probability that it had."""
         store = self.store
-        prior = self.alphabets.prior(response)
         own = prior
         node = self.child_or_new(ROOT, action)
         level: i64 = 0
         while True:
             total = store.totals[node]
             kind = kind_of(level, store.counts.size(node))
+            rests = self._rests[level] = self.rests(node)
             own = self.estimate(kind, float(store.record(node, response)), total, prior, own)
             self.path[level] = node
             self._own[level] = own
-            if store.children.size(node) == 0:
+            if (rests and not sampled) or store.children.size(node) == 0:
                 break
             key = self.key_below(position, level)
             node = self.child_or_new(node, key)
@@ -82,22 +89,19 @@ class WeightedTree:
         return self._weigh(own)
 
     def _weigh(self, mixed: float) -> float:
-        level = self.length - 1
-        while level > 0:
-            level -= 1
+        for level in range(self.length - 2, -1, -1):
             node = self.path[level]
             odds = self.odds[node]
-            stop = odds * self._own[level]
-            self.set_odds(node, stop / mixed)
-            mixed = (stop + mixed) / (odds + 1.0)
+            own = self._own[level]
+            self.set_odds(node, odds * own / mixed)
+            mixed = own if self._rests[level] else (odds * own + mixed) / (odds + 1.0)
         return mixed
 
     def set_odds(self, node: i64, odds: float) -> None:
-        self.odds[node] = max(1.0 / T.clamp, min(odds, T.clamp))
+        self.odds[node] = max(_LEAST_ODDS, min(odds, _MOST_ODDS))
 
-    def tune(self, response: i64) -> None:
+    def tune(self, response: i64, prior: float) -> None:
         """Move the strengths toward what would have predicted the latest event best."""
-        prior = self.alphabets.prior(response)
         parent = prior
         reach = 1.0
         for level in range(self.length):
@@ -118,7 +122,7 @@ class WeightedTree:
         node = self.store.child(ROOT, action)
         level: i64 = 0
         self.path[0] = node
-        while node >= 0 and self.store.children.size(node) > 0:
+        while node >= 0 and self.store.children.size(node) > 0 and not self.rests(node):
             key = self.key_below(position, level)
             if key == GAP:
                 break
@@ -127,9 +131,8 @@ class WeightedTree:
             self.path[level] = node
         self.length = level + 1
 
-    def probability(self, response: i64) -> float:
+    def probability(self, response: i64, prior: float) -> float:
         """Of a response at the end of the latest descent."""
-        prior = self.alphabets.prior(response)
         own = prior
         mixed = 0.0
         reach = 1.0
@@ -164,11 +167,6 @@ class WeightedTree:
                 odds[node] = self.odds[kept[node]]
         self.odds = odds
 
-    def copy(self, alphabets: Alphabets) -> WeightedTree:
-        tree = WeightedTree(alphabets, self.depth, self.stride)
-        tree.restore(Saved(self.dump()))
-        return tree
-
     def dump(self) -> Fields:
         return {
             "store": self.store.dump(),
@@ -179,7 +177,7 @@ class WeightedTree:
 
     def restore(self, saved: Saved) -> None:
         store = self.store = TreeStore.load(saved.part("store"), self.alphabets.responses)
-        self.odds = saved.floats("odds", store.nodes(), 1.0 / T.clamp, T.clamp)
+        self.odds = saved.floats("odds", store.nodes(), _LEAST_ODDS, _MOST_ODDS)
         self.to_prior.restore(saved.part("to_prior"))
         self.to_parent.restore(saved.part("to_parent"))
         levels = integers(store.nodes(), -1)
