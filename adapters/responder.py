@@ -24,7 +24,7 @@ class Responder:
     def __init__(self, environment: Environment) -> None:
         self._host = Host(environment)
         self._connection = Connection(Side.ENVIRONMENT)
-        self._replies: dict[tuple[Any, ...], Respond] = {}  # the connection encodes a message that it has met only once
+        self._replies: dict[tuple[Any, ...], Message] = {}  # the connection encodes a message that it has met only once
         self.finished = False
         self.failure: HistreeError | None = None
 
@@ -54,24 +54,25 @@ class Responder:
                 outcome = self._host.step(self._host.own_actions[request.action])
             except (Exception, SystemExit) as error:
                 raise failure(error, f"step({quoted(request.action)})") from error
-            return self._connection.send(self._respond(outcome))
+            if isinstance(outcome, Step):
+                return self._reply((Respond, outcome.response, bool(outcome.done), _allowed(outcome)))
+            return self._reply((Respond, outcome))
         if isinstance(request, Reset):
             first = self._host.reset(request.seed)
-            return self._connection.send(Ready(first.response, _allowed(first)))
+            return self._reply((Ready, first.response, _allowed(first)))
         return b""
 
-    def _respond(self, outcome: Any) -> Respond:
-        if isinstance(outcome, Step):
-            parts = (outcome.response, bool(outcome.done), _allowed(outcome))
-        else:
-            parts = (outcome, False, None)
+    def _reply(self, parts: tuple[Any, ...]) -> bytes:
+        """Send a message, given as its class and its fields."""
         try:
-            return self._replies[parts]
+            reply = self._replies[parts]
         except (KeyError, TypeError):
-            reply = Respond(*parts)
-        if len(self._replies) < REMEMBERED_MESSAGES:
-            return self._replies.setdefault((reply.response, reply.done, reply.allowed), reply)
-        return reply
+            reply = parts[0](*parts[1:])
+            if len(self._replies) < REMEMBERED_MESSAGES:
+                # Kept under its labels, since the environment's own objects may be unhashable, or change.
+                labels = [getattr(reply, name) for name in reply.__match_args__[: len(parts) - 1]]
+                reply = self._replies.setdefault((parts[0], *labels), reply)
+        return self._connection.send(reply)
 
 
 def _allowed(step: Step) -> Any:

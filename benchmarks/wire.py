@@ -23,7 +23,7 @@ import msgpack
 
 import histree
 
-STEPS = 100_000
+STEPS = 60_000
 SERVE = [sys.executable, "-m", "histree", "serve"]
 
 ECHO = """

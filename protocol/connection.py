@@ -49,11 +49,7 @@ class Connection:
             frame = pack(to_map(message))
         except ProtocolError as error:
             raise self._fail(LocalProtocolError(error.code, error.deed, self.side)) from None
-        if (
-            len(self._sent) < REMEMBERED_MESSAGES
-            and len(frame) <= _REMEMBERED_BYTES
-            and type(message) in (Act, Respond)
-        ):
+        if len(self._sent) < REMEMBERED_MESSAGES and len(frame) <= _REMEMBERED_BYTES:
             self._sent[id(message)] = (before, frame, self.state, message)
         return frame
 

@@ -17,6 +17,7 @@ from histree.protocol.states import State
 DEFAULT_TIMEOUT: Final = 30.0
 TICK_SECONDS: Final = 0.05  # how often a driver tells the time
 ABORT_SECONDS: Final = 1.0  # how long an aborted run still waits for an answer
+_PLAIN_RESET: Final = Reset()  # one object, which a connection encodes only once
 
 
 def checked_timeout(timeout: float | None) -> float:
@@ -144,7 +145,8 @@ class Conversation(Dialogue):
     def _request(self) -> bytes:
         request = self._worker.request()
         if request is RESET:
-            return self._connection.send(Reset(self._worker.take_seed()))
+            seed = self._worker.take_seed()
+            return self._connection.send(_PLAIN_RESET if seed is None else Reset(seed))
         if request is STOP:
             self.finished = True
             return b"" if self._connection.state is State.CLOSED else self._connection.send(Bye())

@@ -75,21 +75,25 @@ def wire_seeds():
 
 
 def use(learner, steps):
-    for step in range(steps):
+    """In a world with a hidden counter, which only a state machine can learn."""
+    count = 0
+    for _ in range(steps):
         action = learner.act()
-        if action is histree.RESET or step % 11 == 10:
+        if action is histree.RESET:
             learner.start()
+            count = 0
         else:
-            learner.observe(action, "xyz"[(step % 5 + (action == "a")) % 3])
+            count += action == "a"
+            learner.observe(action, "xy"[action == "a" and count % 3 == 0])
 
 
 @functools.cache
 def saved_bodies():
     bodies = []
-    for policy in POLICIES:
+    for policy, steps in [*((policy, 30) for policy in POLICIES), *(("curious", n) for n in (65, 130, 260))]:
         for options in {"resettable": True}, {"responses": ["x", "y", "z"], "response_codes": ["0", "10", "11"]}:
             learner = Learner(["a", "b"], policy=policy, depth=3, **options)
-            use(learner, 40)
+            use(learner, steps)
             bodies.append(msgpack.unpackb(learner.to_bytes())[-1])
     return bodies
 
@@ -132,13 +136,13 @@ def fuzz_model(data):
     except ModelFileError:
         return
     with suppress(InputError):  # its labels may have been changed
-        use(learner, 12)
+        use(learner, 25)
     model = learner.model()
     model.contexts(), model.machine(), learner.to_bytes()
 
 
 def model_seeds():
-    yield Learner(["a"]).to_bytes()
+    yield from (seal(msgpack.unpackb(body))[:200] for body in saved_bodies())
 
 
 def main():
