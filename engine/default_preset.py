@@ -76,6 +76,7 @@ class DefaultModeller(Modeller):
         self._machine: Machine | None = None
         self._odds = 1.0  # of the machine against the trees
         self._saving = 0.0  # of the machine, when it was adopted
+        self._guide: Automaton | None = None
         self._edition: i64 = 0
         if depth == 0:
             self._search.due = HUGE  # nothing of the past may be remembered
@@ -98,25 +99,31 @@ class DefaultModeller(Modeller):
             self._machine.catch_up(self._trail)
 
     def _keep_up(self) -> None:
-        if self._trail.now >= self._search.due and self._search.work():
+        if self._trail.now >= self._search.due and self._search.work(self._machine is not None and self._odds > 1.0):
             self._consider()
-        if self._machine is not None:
+        elif self._machine is not None:
             self._machine.catch_up(self._trail)
 
     def _consider(self) -> None:
         """Adopt a round's machine if it is the shorter description, and drop the old one otherwise."""
-        found, saving = self._search.found, self._search.saving
-        had_one = self._machine is not None
+        search = self._search
+        found = search.found
+        if search.incumbent and not search.improved:
+            return  # it keeps the counts that the trail has lost
         self._machine = None
-        if found is not None and found.states > 1 and saving > 0.0:
+        if found is not None and search.leads:
             self._machine = Machine(found, self._alphabets, self._trail.oldest())
-            self._odds = math.pow(2.0, min(saving, _SUREST))
-            self._saving = saving
-        if had_one or self._machine is not None:
+            if search.saving > 0.0:
+                self._odds = math.pow(2.0, min(search.saving, _SUREST))
+                self._saving = search.saving
+        guided = found is not None and found.states > 1 and (search.leads or self.suspects_hidden_state())
+        if guided or self._guide is not None:
+            self._guide = found if guided else None
             self._edition += 1
 
     def automaton(self) -> Automaton | None:
-        return None if self._machine is None else self._machine.automaton
+        """The machine to plan on. Where the tree is the shorter description, it still serves to reach its contexts."""
+        return self._guide
 
     def edition(self) -> i64:
         return self._edition
@@ -136,6 +143,7 @@ class DefaultModeller(Modeller):
             "forest": self._forest.dump(),
             "search": self._search.dump(),
             "machine": None if self._machine is None else self._machine.dump(),
+            "guide": None if self._guide is None else self._guide.dump(),
             "odds": self._odds,
             "saving": self._saving,
             "edition": self._edition,
@@ -146,6 +154,8 @@ class DefaultModeller(Modeller):
         self._search.restore(saved.part("search"))
         if saved.has("machine"):
             self._machine = Machine.load(saved.part("machine"), self._alphabets, self._trail.now)
+        if saved.has("guide"):
+            self._guide = Automaton.load(saved.part("guide"), self._alphabets)
         self._odds = saved.number("odds", 2.0**-_SUREST, 2.0**_SUREST)
         self._saving = saved.number("saving")
         self._edition = saved.integer("edition")

@@ -30,18 +30,25 @@ class Tune:
         self.plain = 2e5
         self.often = 12.0
         self.script = 8.0
-        self.takes = 12.0
-        self.drought = 16.0
+        self.takes = 40.0
+        self.drought = 6.0
         self.walks = 0.5
         self.walk = 1.0
-        self.sure = 12.0
+        self.sure = 6.0
         self.h = -0.65
         self.rest = 2.0
         self.long = 32768.0
         self.rare = 16.0
         self.i = 1e9
         self.settled = 128.0
-        self.j = 0.0
+        self.j = 2.0
+        self.earn = 0.2
+        self.rarity = 1e9
+        self.dull = 1e-3
+        self.walks2 = 0.5
+        self.walk2 = 1.0
+        self.pause = 3.0
+        self.subst = 0.0
 
 
 T: Final = Tune()

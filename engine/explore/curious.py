@@ -85,7 +85,9 @@ class CuriousPolicy(Policy):
         detours = explorer.detours
         detours.drought = 0 if arrived else detours.drought + 1
         if detours.drought > i64(T.drought) * planner.graph.situations():
-            detours.walk(detours.drought)
+            detours.walk(i64(T.j) * detours.drought)
+        elif arrived and best < T.dull and self._chance.uniform() < T.walks2:
+            detours.walk(min(i64(T.walk2 / (self._chance.uniform() + 0.01)), 64))
         elif arrived and self._hidden and self._chance.uniform() < T.walks:
             detours.walk(min(i64(T.walk / (self._chance.uniform() + 0.01)), 64))
         return choice
@@ -115,7 +117,7 @@ class CuriousPolicy(Policy):
             self._read += 1
         if replayed:
             self._planner.revalue()
-        if modeller is not None and trail.now & 15 == 0:
+        if modeller is not None and trail.now & 63 == 0:
             self._hidden = modeller.suspects_hidden_state()
 
     def _follow(self, automaton: Automaton | None, time: i64, is_news: bool) -> None:
@@ -134,8 +136,8 @@ class CuriousPolicy(Policy):
             graph.record(situation, action, explorer.situation)
         elif action != GAP:
             explorer.detours.hear(response)
-            if self._planner.learn(situation, action, explorer.situation):
-                explorer.detours.rehearse(self._trail, time, action, response)
+            if self._planner.learn(situation, action, explorer.situation, self._hidden):
+                explorer.detours.rehearse(self._trail, time, action, response, self._hidden)
 
     def dump(self) -> Fields:
         return {

@@ -8,88 +8,117 @@ from librt.vecs import append, vec
 from mypy_extensions import i64
 
 from histree.engine.chance import Chance
-from histree.engine.events import GAP
+from histree.engine.events import GAP, START
 from histree.engine.saving import Fields, Saved, packed
 from histree.engine.trail import Trail
 from histree.engine.tune import T
 
 NO_DETOUR: Final = -1
+_FIRST_SCRIPT: Final = 8  # actions; each failure to repeat the surprise triples it
+_LONGEST_SCRIPT: Final = 72
+_MOST_CREDIT: Final = 400.0
 
 
 @final
 class Detours:
     """One history's walks and rehearsals.
 
-    A walk is a run of random actions. A rehearsal repeats the actions that led up to a surprise, each time with one
-    of them left out, which shows the ones that matter.
+    A walk is a run of random actions. A rehearsal repeats the actions that led up to a surprise, with a different
+    part left out in each take, which shows the ones that matter. Failed takes spend credit, which each step earns
+    a little of, so that noise cannot eat the run.
     """
 
     def __init__(self, chance: Chance) -> None:
         self.drought: i64 = 0  # steps since a planned experiment was reached
         self._chance = chance
         self._walk: i64 = 0  # steps left
-        self._script = vec[i64]()  # actions, oldest first
-        self._hoped: i64 = 0  # the response that should follow them
-        self._cue: i64 = 0  # the next action of the script
-        self._left_out: i64 = -1
-        self._takes: i64 = 0  # rehearsals left
-        self._failures: i64 = 0
+        self._credit = _MOST_CREDIT / 4
+        self._past = vec[i64]()  # the actions up to the surprise, latest first
+        self._hoped: i64 = 0  # the surprising response
+        self._script = vec[i64]()  # the fewest actions known to bring it back; empty until a take succeeds
+        self._take = vec[i64]()  # the actions of this take, latest first
+        self._cue: i64 = 0  # how many of them are still to come
+        self._takes: i64 = 0  # that are left
 
     def walk(self, steps: i64) -> None:
         self._walk = steps
         self.drought = 0
 
-    def rehearse(self, trail: Trail, time: i64, action: i64, response: i64) -> None:
-        """Take up the surprising step at this time, unless busy with another."""
-        if self._takes > 0:
+    def rehearse(self, trail: Trail, time: i64, action: i64, response: i64, far: bool) -> None:
+        """Take up the surprising step at this time, unless busy with another. Its cause may be `far` back."""
+        if self._takes > 0 or self._credit < 0.0:
             return
-        latest_first = vec[i64]([action])
-        while len(latest_first) < i64(T.script) and action < GAP:
-            action = trail.word_before(time, 2 * len(latest_first) - 1)
-            if action != GAP:
-                latest_first = append(latest_first, action)
-        self._script = vec[i64]([latest_first[index] for index in range(len(latest_first) - 1, -1, -1)])
-        self._hoped = response
-        self._cue, self._left_out, self._takes, self._failures = 0, -1, i64(T.takes), 0
+        self._past = vec[i64]([action])
+        while len(self._past) < (_LONGEST_SCRIPT if far else _FIRST_SCRIPT) and action != START:
+            action = trail.word_before(time, 2 * len(self._past) - 1)
+            if action == GAP:
+                break
+            self._past = append(self._past, action)
+        self._hoped, self._walk, self._takes = response, 0, i64(T.takes)
+        self._script = vec[i64]()
+        self._begin(self._past[:_FIRST_SCRIPT])
+
+    def _begin(self, take: vec[i64]) -> None:
+        self._take, self._cue = take, len(take)
 
     def hear(self, response: i64) -> None:
         """The response to this history's latest action."""
-        if self._takes == 0 or self._cue < len(self._script):
+        self._credit = min(self._credit + T.earn, _MOST_CREDIT)
+        if self._takes == 0 or self._cue > 0:
             return
         self._takes -= 1
         if response == self._hoped:
-            self._failures = 0
-            script, left_out = self._script, self._left_out
-            self._script = vec[i64]([script[index] for index in range(len(script)) if index != left_out])
-        else:
-            self._failures += 1
-        if len(self._script) < 2 or (self._failures > 0 and self._left_out < 0):
-            self._takes = 0  # it was chance, or it needs more than the script holds
-        self._cue = 0
-        self._left_out = -1 if self._failures > 0 else self._chance.below(max(len(self._script) - 1, 1))
+            self._script = self._take
+        elif len(self._script) == 0:
+            self._credit -= float(len(self._take))
+            if len(self._take) == len(self._past) or self._credit < 0.0:
+                self._takes = 0  # it was chance, or its cause lies out of reach
+            self._begin(self._past[: 3 * len(self._take)])
+            return
+        if len(self._script) < 2:
+            self._takes = 0
+            return
+        self._walk = self._chance.below(i64(T.pause))
+        self._begin(self._shortened() if response == self._hoped or self._chance.uniform() < T.subst else self._script)
+
+    def _shortened(self) -> vec[i64]:
+        script = self._script
+        first = 1 + self._chance.below(len(script) - 1)
+        end = first + 1 + self._chance.below(1 + len(script) // 5)
+        return vec[i64]([script[index] for index in range(len(script)) if not first <= index < end])
 
     def next_action(self, allowed: vec[i64], may_reset: bool) -> i64:
-        if self._takes > 0:
-            self._cue += 1 if self._cue == self._left_out else 0
-            if self._cue < len(self._script):
-                action = self._script[self._cue]
-                self._cue += 1
-                if action in allowed or (action > GAP and may_reset):
-                    return action
-            self._takes = 0
         if self._walk > 0:
             self._walk -= 1
             return allowed[self._chance.below(len(allowed))]
+        if self._takes > 0 and self._cue > 0:
+            self._cue -= 1
+            action = self._take[self._cue]
+            if action in allowed or (action == START and may_reset):
+                return action
+        self._takes = 0
         return NO_DETOUR
 
     def dump(self) -> Fields:
-        numbers = vec[i64](
-            [self.drought, self._walk, self._hoped, self._cue, self._left_out, self._takes, self._failures]
-        )
-        return {"script": packed(self._script), "numbers": packed(numbers)}
+        return {
+            "drought": self.drought,
+            "walk": self._walk,
+            "credit": self._credit,
+            "past": packed(self._past),
+            "hoped": self._hoped,
+            "script": packed(self._script),
+            "take": packed(self._take),
+            "cue": self._cue,
+            "takes": self._takes,
+        }
 
     def restore(self, saved: Saved) -> None:
-        self._script = saved.integers("script", -1, 0, GAP + 1)
-        numbers = saved.integers("numbers", 7, -1)
-        self.drought, self._walk, self._hoped, self._cue = numbers[0], numbers[1], numbers[2], max(numbers[3], 0)
-        self._left_out, self._takes, self._failures = numbers[4], numbers[5], numbers[6]
+        self.drought = saved.integer("drought", 0, 1 << 40)
+        self._walk = saved.integer("walk")
+        self._credit = saved.number("credit", -_MOST_CREDIT, _MOST_CREDIT)
+        self._past = saved.integers("past", -1)
+        self._hoped = saved.integer("hoped")
+        self._script = saved.integers("script", -1)
+        self._take = saved.integers("take", -1)
+        self._cue = saved.integer("cue", 0, len(self._take))
+        self._takes = saved.integer("takes")

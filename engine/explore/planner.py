@@ -79,7 +79,7 @@ class Planner:
                 self.prizes = append(self.prizes, self._prize(len(self.prizes)))
             self._fuel += _FUEL_PER_DISCOVERY
 
-    def learn(self, situation: i64, action: i64, successor: i64) -> bool:
+    def learn(self, situation: i64, action: i64, successor: i64, hidden: bool) -> bool:
         """Count a step, and say whether it broke what had seemed a certainty."""
         cell = situation * self.graph.actions + action
         tries = self.graph.tries[cell]
@@ -90,7 +90,7 @@ class Planner:
         self.prizes[cell] = self._prize(cell)
         if count == 0.0:
             self.idle_resets = 0
-        return count == 0.0 and kind == 0 and tries >= T.sure
+        return (count == 0.0 and kind == 0 and tries >= T.sure) or (hidden and T.rarity * (count + 1.0) < tries)
 
     def _outcomes(self) -> float:
         return float(self._alphabets.responses + (2 if self._alphabets.is_open else 0) + 1)

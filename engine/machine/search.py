@@ -33,6 +33,9 @@ class Search:
     def __init__(self, alphabets: Alphabets, trail: Trail, forest: Forest, seed: int) -> None:
         self.found: Automaton | None = None  # by the latest round
         self.saving = 0.0  # its bits less than the tree's, on that round's sample
+        self.leads = False  # whether it is the better model
+        self.improved = False  # whether that round shortened the machine that it began with
+        self.incumbent = False  # whether the machine in use stays ahead by its record, whatever a sample says
         self.due: i64 = _FIRST_ROUND  # the time of the next slice
         self._alphabets = alphabets
         self._trail = trail
@@ -58,8 +61,9 @@ class Search:
         span = max(self._trail.now - 1, 0) // self._span
         self._mark, self._mark_ends = span % _MARKS, (span + 1) * self._span
 
-    def work(self) -> bool:
-        """Do one slice, and say whether a round ended with it."""
+    def work(self, winning: bool) -> bool:
+        """Do one slice, and say whether a round ended with it. `winning` is whether the machine in use predicts best."""
+        self.incumbent = winning and self._trail.now > _MARKS * self._span
         climb = self._climb
         if climb is None:
             self._begin()
@@ -78,9 +82,13 @@ class Search:
         listing = float(symbols.size - symbols.anchors) * min(2.0, log2(float(max(self._alphabets.responses, 1))))
         return self._tree_bits - fit.bits - listing
 
+    def _is_ahead(self, fit: Fit) -> bool:
+        """Once samples leave out the start of the run, the tree has the advantage of all that it learned there."""
+        return fit.states > 1 and (self.incumbent or self._saving(fit) > 0.0)
+
     def _allowance(self, fit: Fit) -> i64:
         """Little where the last response is state enough, and much where a machine is ahead of the tree."""
-        if self._saving(fit) > 0.0 and fit.states > 1:
+        if self._is_ahead(fit):
             return i64(T.lead)
         return i64(T.deep if self._forest.best_tree().looks_past_last_response() else T.plain)
 
@@ -95,16 +103,17 @@ class Search:
         for bits in self._marks:
             self._tree_bits += bits
         start = self._start(sample)
-        self._opening_bits = start.bits
         self._climb = Climb(start, self._chance)
 
     def _start(self, sample: Sample) -> Fit:
         """The shortest of one state, the closed context graph, and the machine so far."""
-        tables = [context_table(self._forest.best_tree(), sample)]
-        if self.found is not None and has_room(self.found.states, sample):
-            tables.append(self.found.table_for(sample.symbols))
-        start = Fit(sample, integers(sample.symbols.size))
-        for table in tables:
+        blank = integers(sample.symbols.size)
+        found = self.found
+        start = Fit(
+            sample, found.table_for(sample.symbols) if found is not None and has_room(found.states, sample) else blank
+        )
+        self._opening_bits = start.bits
+        for table in blank, context_table(self._forest.best_tree(), sample):
             if len(table) > 0:
                 fit = Fit(sample, table)
                 if fit.bits < start.bits:
@@ -115,9 +124,11 @@ class Search:
         self._climb = None
         self.found = Automaton(best.sample.symbols, best.targets, best.uses)
         self.saving = self._saving(best)
-        self._patience = 0 if best.bits < self._opening_bits - 8.0 else self._patience + 1
+        self.leads = self._is_ahead(best)
+        self.improved = best.bits < self._opening_bits - 8.0
+        self._patience = 0 if self.improved else self._patience + 1
         now = self._trail.now
-        if self.saving > 0.0 and best.states > 1:
+        if self.leads:
             self.due = now + 16 + min(now, now * (self._patience + 1) // i64(T.often))
         else:
             self.due = now + (now // 3 if now < 2048 else now)
@@ -125,7 +136,6 @@ class Search:
     def dump(self) -> Fields:
         return {
             "found": None if self.found is None else self.found.dump(),
-            "saving": self.saving,
             "due": self.due,
             "chance": self._chance.state,
             "marks": packed(self._marks),
@@ -140,7 +150,6 @@ class Search:
             self.found = Automaton.load(saved.part("found"), self._alphabets)
         if saved.has("climb"):
             self._climb = Climb.load(saved.part("climb"), self._alphabets, self._chance)
-        self.saving = saved.number("saving", -1e300)
         self._find_mark()
         self.due = saved.integer("due")
         self._chance.state = saved.integer("chance")
