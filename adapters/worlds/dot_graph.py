@@ -3,21 +3,21 @@
 from __future__ import annotations
 
 import re
+import runpy
 import warnings
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from itertools import accumulate
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import pydot
-from pyparsing import ParseBaseException
+from pyparsing import ParseBaseException, ParserElement, ParseResults
 
 from histree.adapters.text import read_text
 from histree.engine.errors import InputError
 from histree.engine.labels import quoted
-
-with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # pydot uses old names of pyparsing
-    from pydot.dot_parser import GraphParser
 
 MAX_NESTING = 6  # the parser's time doubles with each level of braces
 _BRACES = re.compile(r'"(?:[^"\\]|\\.)*+"|(?://|#)[^\n]*|([{}])', re.DOTALL)
@@ -58,8 +58,7 @@ def read_graph(path: Path) -> Graph:
     if max(depths, default=0) > MAX_NESTING:
         raise InputError(f"{path} nests braces over {MAX_NESTING} deep. Remove some subgraphs.")
     try:
-        # pydot's own entry point prints its errors, and ignores whatever follows a graph.
-        parsed = GraphParser.parser.parse_string(text, parse_all=True)
+        parsed = _parse(text)
     except ParseBaseException as error:
         found = f"at {quoted(error.line[error.column - 1 :])}" if error.loc < len(text.rstrip()) else "it ends too soon"
         raise InputError(f"{path}, line {error.lineno}: this is not valid DOT: {found}.") from None
@@ -68,6 +67,25 @@ def read_graph(path: Path) -> Graph:
     graph = Graph(path, text, {}, [])
     _collect(parsed[0], graph, {"node": {}, "edge": {}, "graph": {}})
     return graph
+
+
+def _parse(text: str) -> ParseResults:
+    """pydot's own entry point prints its errors, and ignores whatever follows a graph."""
+    with suppress(ParseBaseException):
+        return _grammar(comments=False).parse_string(text, parse_all=True)
+    return _grammar(comments=True).parse_string(text, parse_all=True)
+
+
+@cache
+def _grammar(*, comments: bool) -> ParserElement:
+    """Looking for a comment before each token is most of the parser's work, and few automata have any."""
+    # A copy of our own, since the host program may use pydot too. pydot uses old names of pyparsing, which warn.
+    with warnings.catch_warnings(action="ignore"):
+        grammar: ParserElement = runpy.run_module("pydot.dot_parser")["GraphParser"].parser
+    if not comments:
+        for element in grammar.visit_all():  # type: ignore[no-untyped-call]
+            element.ignoreExprs = []
+    return grammar
 
 
 def _collect(parsed: Any, graph: Graph, defaults: dict[str, dict[str, str]]) -> None:

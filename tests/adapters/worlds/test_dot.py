@@ -1,6 +1,7 @@
 import random
 from types import SimpleNamespace
 
+import pydot
 import pytest
 
 import histree
@@ -42,6 +43,12 @@ def test_a_moore_machine_shows_the_output_of_each_state(written, label):
     nodes = f"a [label={label.format('off')}]", f"b [label={label.format('on')}]"
     world = written("m.dot", graph(*nodes, "a -> b [label=go]", "b -> a [label=go]"))
     assert [world.reset(0), world.step("go"), world.step("go")] == ["off", "on", "off"]
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_the_host_s_own_pydot_still_reads_comments(written):
+    written("m.dot", MEALY)
+    assert len(pydot.graph_from_dot_data("// learned\n" + MEALY)[0].get_edges()) == 3
 
 
 def test_a_dfa_says_whether_it_accepts(written):
