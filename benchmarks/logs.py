@@ -13,6 +13,7 @@ import numpy as np
 ROWS = 10_000_000
 ACTIONS = ("north", "east", "south", "west")
 SIDE = 4
+WIDE = "time,site,{},period,action,response,latency,reward,note\n"
 
 Row = Callable[[int, str, int], str]
 LOGS: dict[str, tuple[str, str, Row]] = {
@@ -27,12 +28,20 @@ LOGS: dict[str, tuple[str, str, Row]] = {
         "episode,action,response\n",
         lambda n, action, cell: f"{n % 2000},{action},{cell}\n",
     ),
+    "CSV, 9 columns": ("csv", WIDE.format("trial"), lambda *step: wide_row(*step, quote="")),
+    "CSV, 9 columns, episodes of 100 rows": ("csv", WIDE.format("episode"), lambda *step: wide_row(*step, quote="")),
+    "CSV, the same with text in quotes": ("csv", WIDE.format("episode"), lambda *step: wide_row(*step, quote='"')),
     "JSON Lines": ("jsonl", "", lambda n, action, cell: f'{{"action": "{action}", "response": {cell}}}\n'),
     "Characters": ("txt", "", lambda n, action, cell: f"{cell:x}" + "\n" * (n % 70 == 69)),
     "Words": ("txt", "", lambda n, action, cell: f"cell{cell}" + " \n"[n % 10 == 9]),
 }
 READ_ONLY = "import sys; from histree.adapters.logs.reader import Log; sum(map(len, Log(sys.argv[1]).read()))"
 PEER = "import sys, pandas; pandas.read_csv(sys.argv[1], usecols=['action', 'response'], dtype='category')"
+
+
+def wide_row(n: int, action: str, cell: int, quote: str) -> str:
+    site, move, note = (quote + text + quote for text in (f"lab{n % 3}", action, "ok"))
+    return f"{1_700_000_000 + n},{site},{n // 100},{n % 100},{move},{cell},{n * 7919 % 1000 / 1000},{n % 2},{note}\n"
 
 
 def walk(rows: int) -> Iterator[tuple[str, int]]:

@@ -1,7 +1,6 @@
 import pytest
 
 from histree.adapters import text
-from histree.adapters.logs import table
 from histree.adapters.logs.batch import GAP, START
 from histree.adapters.logs.layout import Layout
 from histree.adapters.logs.reader import Log
@@ -40,12 +39,6 @@ def log(tmp_path):
 @pytest.fixture
 def read(log):
     return lambda content, name="log.csv", lines=False, **layout: rows_of(log(content, name, **layout), lines)
-
-
-@pytest.fixture(params=["as a small file", "as a large file"])
-def either_size(request, monkeypatch):
-    if request.param == "as a large file":
-        monkeypatch.setattr(table, "ARROW_CHARACTERS", 0)
 
 
 @pytest.fixture

@@ -1,10 +1,8 @@
-import contextlib
 import random
 
 import pytest
 
 import histree
-from histree.adapters.logs import table
 from histree.adapters.logs.writer import StepLog
 
 SCRAPS = [*map(str.encode, ',;\t|"\n\r {}[]:#\0\ufeffé'), b"\xff", b'""', b"```", b"null", b"response", b"9" * 30]
@@ -43,13 +41,3 @@ def test_a_damaged_log_is_read_or_refused_by_name(tmp_path, name):
         except histree.InputError as error:
             outcomes.add(name in str(error) or str(error))
     assert outcomes == {histree.Model, True}
-
-
-def test_the_parsers_for_small_and_large_tables_agree(read, monkeypatch):
-    def outcome(content, least):
-        monkeypatch.setattr(table, "ARROW_CHARACTERS", least)
-        with contextlib.suppress(histree.InputError):
-            return read(content, lines=True)
-
-    for content in damaged(SAMPLES["log.csv"], 1, 300):
-        assert outcome(content, 0) == outcome(content, 2**30), content

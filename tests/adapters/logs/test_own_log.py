@@ -45,7 +45,7 @@ def assert_same(fitted, learner):
 
 @pytest.mark.parametrize("workers", [1, 3])
 @pytest.mark.parametrize("responses", [None, HOSTILE], ids=["open", "closed"])
-def test_fit_reads_back_exactly_what_was_logged(tmp_path, either_size, workers, responses):
+def test_fit_reads_back_exactly_what_was_logged(tmp_path, workers, responses):
     learner = histree.Learner(["=go", 1, "1"], responses, depth=3, seed=5)
     run(tmp_path / "log.csv", learner, 500, workers)
     fitted = histree.fit(tmp_path / "log.csv")

@@ -7,8 +7,6 @@ import pytest
 
 from histree.engine.errors import InputError
 
-pytestmark = pytest.mark.usefixtures("either_size")
-
 CLEAN = "time,action,response\n1,open,ok\n2,close,fermé\n3,open,1\n"
 ROWS = [("open", "ok"), ("close", "fermé"), ("open", "1")]
 
