@@ -117,7 +117,7 @@ class Model:
             overall.update(rule.counts)
         total = overall.total()
         saved = [
-            sum(
+            math.fsum(
                 count * math.log2(rule.probabilities[response] * total / overall[response])
                 for response, count in rule.counts.items()
             )

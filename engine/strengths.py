@@ -9,12 +9,13 @@ from librt.vecs import vec
 from mypy_extensions import i64
 
 from histree.engine.saving import Fields, Saved, packed
-from histree.engine.tune import T
 from histree.engine.vectors import floats
 
+TELLING_TRIES: Final = 24.0  # a context's later tries say little about the strengths
 _POINTS: Final = 16
 _WEAKEST: Final = 5e-4
 _RATIO: Final = 2.5
+_SPREAD: Final = 18.0  # twice the variance of the prior on a strength's logarithm
 _LEAST_WEIGHT: Final = 1e-9  # so that a strength can still follow a world that changes
 
 
@@ -32,7 +33,7 @@ class Strengths:
     def __init__(self, length: i64, typical: float) -> None:
         self.values = floats(length, typical)
         self._grid = vec[float]([_WEAKEST * math.pow(_RATIO, float(point)) for point in range(_POINTS)])
-        prior = [math.exp(-(math.log(strength / typical) ** 2) / T.curv) + _LEAST_WEIGHT for strength in self._grid]
+        prior = [math.exp(-(math.log(strength / typical) ** 2) / _SPREAD) + _LEAST_WEIGHT for strength in self._grid]
         total = sum(prior)
         self._weights = vec[float]([prior[index % _POINTS] / total for index in range(length * _POINTS)])
 

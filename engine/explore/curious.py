@@ -14,15 +14,19 @@ from histree.engine.events import GAP, MAX_HISTORIES, START, action_of, history_
 from histree.engine.explore.detours import NO_DETOUR, Detours
 from histree.engine.explore.graph import UNKNOWN, Graph
 from histree.engine.explore.planner import Planner
+from histree.engine.explore.prizes import Prizes
 from histree.engine.machine.automaton import Automaton
 from histree.engine.machine.fit import MOST_STATES
 from histree.engine.parts import Policy
 from histree.engine.position import Position
 from histree.engine.saving import Fields, Saved, require
 from histree.engine.trail import Trail
-from histree.engine.tune import T
 
-_MOST_REPLAYED: Final = 1 << 16
+_MOST_REPLAYED: Final = 1 << 16  # events, when the graph is built again
+_NEWS: Final = 1024  # older events are only counted, which is quicker, and prompt no rehearsal
+_WHIM: Final = 0.15  # prizes this close are taken in any order, so that no run of actions is ruled out
+_DULL: Final = 1e-3  # bits; when no prize is larger, hidden state is all that is left to find
+_PATIENCE: Final = 6  # steps for each situation, after which a prize that is still not reached may be a mirage
 
 
 @final
@@ -53,16 +57,22 @@ class CuriousPolicy(Policy):
         self._modeller = modeller
         self._chance = chance
         self._budget = budget
-        self._planner = Planner(Graph(alphabets.actions, budget), alphabets, resettable)
+        self._resettable = resettable
+        self._planner = self._new_planner(alphabets.actions)
         self._edition: i64 = 0  # of the machine that the graph was built on
         self._read: i64 = 0  # the time of the first event that the graph lacks
         self._explorers: list[_Explorer] = []
-        self._hidden = False
+        self._hidden = False  # whether more than the last response is known to matter
+        self._masked = False  # whether any action was ever left out
+
+    def _new_planner(self, actions: i64) -> Planner:
+        return Planner(Prizes(Graph(actions, self._budget), self._alphabets), self._resettable)
 
     def choose(self, position: Position, allowed: vec[i64], may_reset: bool) -> i64:
         self._catch_up()
         explorer = self._explorer(position.number)
-        self._planner.bar_all_but(explorer.situation, allowed)
+        self._masked = self._masked or len(allowed) < self._alphabets.actions
+        self._planner.prizes.bar_all_but(explorer.situation, allowed)
         action = explorer.detours.next_action(allowed, may_reset)
         if action == NO_DETOUR:
             action = self._planned(explorer, allowed, may_reset)
@@ -72,24 +82,22 @@ class CuriousPolicy(Policy):
 
     def _planned(self, explorer: _Explorer, allowed: vec[i64], may_reset: bool) -> i64:
         planner, situation = self._planner, explorer.situation
+        if may_reset and planner.graph.starts.size(0) == 0:
+            return START  # where it leads is not known
         planner.plan(situation)
         choice: i64 = START
         best = planner.reset_value() if may_reset else -1.0
         arrived = False
         for action in allowed:
-            prize = planner.prizes[situation * planner.graph.actions + action] * (1.0 + T.a * self._chance.uniform())
-            onward = planner.onward(situation, action)
-            worth = (max(prize, onward) + T.sum * min(prize, onward)) * (1.0 + 1e-3 * self._chance.uniform())
-            if worth > best:
-                best, choice, arrived = worth, action, prize >= onward
-        detours = explorer.detours
-        detours.drought = 0 if arrived else detours.drought + 1
-        if detours.drought > i64(T.drought) * planner.graph.situations():
-            detours.walk(i64(T.j) * detours.drought)
-        elif arrived and best < T.dull and self._chance.uniform() < T.walks2:
-            detours.walk(min(i64(T.walk2 / (self._chance.uniform() + 0.01)), 64))
-        elif arrived and self._hidden and self._chance.uniform() < T.walks:
-            detours.walk(min(i64(T.walk / (self._chance.uniform() + 0.01)), 64))
+            prize = planner.prizes.values[situation * planner.graph.actions + action]
+            prize *= 1.0 + _WHIM * self._chance.uniform()
+            onward = planner.onward(situation, action) * (1.0 + 1e-3 * self._chance.uniform())
+            if max(prize, onward) > best:
+                best, choice, arrived = max(prize, onward), action, prize >= onward
+        if not arrived:
+            explorer.detours.travel(_PATIENCE * planner.graph.situations())
+        else:
+            explorer.detours.arrive(self._hidden or best < _DULL)
         return choice
 
     def _explorer(self, history: i64) -> _Explorer:
@@ -101,9 +109,11 @@ class CuriousPolicy(Policy):
         trail, modeller = self._trail, self._modeller
         automaton = None if modeller is None else modeller.automaton()
         edition = 0 if modeller is None else modeller.edition()
-        fresh = max(self._read, trail.now - MAX_HISTORIES)  # what came before it is no news
+        fresh = max(self._read, trail.now - _NEWS)
         if edition != self._edition or self._planner.graph.actions != self._alphabets.actions:
-            self._planner.restart(Graph(self._alphabets.actions, self._budget))
+            idle_resets = self._planner.idle_resets
+            self._planner = self._new_planner(self._alphabets.actions)
+            self._planner.idle_resets = idle_resets
             self._edition = edition
             self._read = -1
         earliest = max(trail.oldest(), trail.now - _MOST_REPLAYED)
@@ -116,8 +126,9 @@ class CuriousPolicy(Policy):
             self._follow(automaton, self._read, self._read >= fresh)
             self._read += 1
         if replayed:
-            self._planner.revalue()
-        if modeller is not None and trail.now & 63 == 0:
+            self._planner.prizes.relearn(self._masked)
+            self._planner.start_over()
+        if modeller is not None and (replayed or trail.now & 63 == 0):
             self._hidden = modeller.suspects_hidden_state()
 
     def _follow(self, automaton: Automaton | None, time: i64, is_news: bool) -> None:
@@ -132,21 +143,26 @@ class CuriousPolicy(Policy):
         if action == START:
             graph.begin(situation, explorer.situation)
             self._planner.idle_resets += 1 if is_news else 0
-        elif action != GAP and not is_news:
-            graph.record(situation, action, explorer.situation)
         elif action != GAP:
+            cell = situation * graph.actions + action
+            if not is_news:
+                graph.record(cell, explorer.situation)
+                return
             explorer.detours.hear(response)
-            if self._planner.learn(situation, action, explorer.situation, self._hidden):
-                explorer.detours.rehearse(self._trail, time, action, response, self._hidden)
+            seemed_certain = self._planner.prizes.seems_certain(cell)
+            if self._planner.prizes.learn(cell, explorer.situation):
+                self._planner.idle_resets = 0
+                if seemed_certain:
+                    explorer.detours.rehearse(self._trail, time, action, response, self._hidden)
 
     def dump(self) -> Fields:
         return {
             "actions": self._planner.graph.actions,
-            "graph": self._planner.graph.dump(),
             "planner": self._planner.dump(),
             "edition": self._edition,
             "read": self._read,
             "hidden": self._hidden,
+            "masked": self._masked,
             "explorers": [
                 {"state": explorer.state, "situation": explorer.situation, **explorer.detours.dump()}
                 for explorer in self._explorers
@@ -154,11 +170,11 @@ class CuriousPolicy(Policy):
         }
 
     def restore(self, saved: Saved) -> None:
-        graph = self._planner.graph = Graph(saved.integer("actions", 0, self._alphabets.actions), self._budget)
-        graph.restore(saved.part("graph"))
+        self._planner = self._new_planner(saved.integer("actions", 0, self._alphabets.actions))
         self._planner.restore(saved.part("planner"))
         self._edition = saved.integer("edition")
         self._read = saved.integer("read", 0, self._trail.now)
+        self._masked = saved.flag("masked")
         self._hidden = saved.flag("hidden")
         modeller = self._modeller
         automaton = None if modeller is None or modeller.edition() != self._edition else modeller.automaton()
@@ -167,5 +183,5 @@ class CuriousPolicy(Policy):
         for history, fields in enumerate(explorers):
             explorer, part = self._explorer(history), Saved(fields)
             explorer.state = part.integer("state", 0, (MOST_STATES if automaton is None else automaton.states) - 1)
-            explorer.situation = part.integer("situation", 0, graph.situations() - 1)
+            explorer.situation = part.integer("situation", 0, self._planner.graph.situations() - 1)
             explorer.detours.restore(part)

@@ -11,11 +11,14 @@ from histree.engine.chance import Chance
 from histree.engine.events import GAP, START
 from histree.engine.saving import Fields, Saved, packed
 from histree.engine.trail import Trail
-from histree.engine.tune import T
 
 NO_DETOUR: Final = -1
 _FIRST_SCRIPT: Final = 8  # actions; each failure to repeat the surprise triples it
 _LONGEST_SCRIPT: Final = 72
+_TAKES: Final = 40
+_WALKS: Final = 0.5  # the share of experiments that a walk follows
+_LONGEST_WALK: Final = 64
+_CREDIT_PER_STEP: Final = 0.2
 _MOST_CREDIT: Final = 400.0
 
 
@@ -29,7 +32,7 @@ class Detours:
     """
 
     def __init__(self, chance: Chance) -> None:
-        self.drought: i64 = 0  # steps since a planned experiment was reached
+        self._drought: i64 = 0  # steps since a planned experiment was reached
         self._chance = chance
         self._walk: i64 = 0  # steps left
         self._credit = _MOST_CREDIT / 4
@@ -40,9 +43,17 @@ class Detours:
         self._cue: i64 = 0  # how many of them are still to come
         self._takes: i64 = 0  # that are left
 
-    def walk(self, steps: i64) -> None:
-        self._walk = steps
-        self.drought = 0
+    def travel(self, patience: i64) -> None:
+        """Note a step toward an experiment. If it takes too long, the way may depend on hidden state: walk instead."""
+        self._drought += 1
+        if self._drought > patience:
+            self._walk, self._drought = 2 * self._drought, 0
+
+    def arrive(self, doubtful: bool) -> None:
+        """Note an experiment. Where the state that it leads to is in doubt, a walk of any length may tell."""
+        self._drought = 0
+        if doubtful and self._chance.uniform() < _WALKS:
+            self._walk = min(i64(1.0 / (self._chance.uniform() + 0.01)), _LONGEST_WALK)
 
     def rehearse(self, trail: Trail, time: i64, action: i64, response: i64, far: bool) -> None:
         """Take up the surprising step at this time, unless busy with another. Its cause may be `far` back."""
@@ -54,7 +65,7 @@ class Detours:
             if action == GAP:
                 break
             self._past = append(self._past, action)
-        self._hoped, self._walk, self._takes = response, 0, i64(T.takes)
+        self._hoped, self._walk, self._takes = response, 0, _TAKES
         self._script = vec[i64]()
         self._begin(self._past[:_FIRST_SCRIPT])
 
@@ -63,7 +74,7 @@ class Detours:
 
     def hear(self, response: i64) -> None:
         """The response to this history's latest action."""
-        self._credit = min(self._credit + T.earn, _MOST_CREDIT)
+        self._credit = min(self._credit + _CREDIT_PER_STEP, _MOST_CREDIT)
         if self._takes == 0 or self._cue > 0:
             return
         self._takes -= 1
@@ -78,8 +89,8 @@ class Detours:
         if len(self._script) < 2:
             self._takes = 0
             return
-        self._walk = self._chance.below(i64(T.pause))
-        self._begin(self._shortened() if response == self._hoped or self._chance.uniform() < T.subst else self._script)
+        self._walk = self._chance.below(3)  # so that takes differ in what comes before them
+        self._begin(self._shortened() if response == self._hoped else self._script)
 
     def _shortened(self) -> vec[i64]:
         script = self._script
@@ -101,7 +112,7 @@ class Detours:
 
     def dump(self) -> Fields:
         return {
-            "drought": self.drought,
+            "drought": self._drought,
             "walk": self._walk,
             "credit": self._credit,
             "past": packed(self._past),
@@ -113,7 +124,7 @@ class Detours:
         }
 
     def restore(self, saved: Saved) -> None:
-        self.drought = saved.integer("drought", 0, 1 << 40)
+        self._drought = saved.integer("drought", 0, 1 << 40)
         self._walk = saved.integer("walk")
         self._credit = saved.number("credit", -_MOST_CREDIT, _MOST_CREDIT)
         self._past = saved.integers("past", -1)

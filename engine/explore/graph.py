@@ -55,11 +55,10 @@ class Graph:
         self.visits = append(self.visits, 0.0)
         return self.situations() - 1
 
-    def record(self, situation: i64, action: i64, successor: i64) -> i64:
+    def record(self, cell: i64, successor: i64) -> i64:
         """Count a step, and return how often it had this successor before."""
-        cell = situation * self.actions + action
         self.tries[cell] += 1.0
-        self.visits[situation] += 1.0
+        self.visits[cell // self.actions] += 1.0
         if self._has_room() or self.successors.find(cell, successor) >= 0:
             return self.successors.add(cell, successor, 1)
         return 0
@@ -69,6 +68,11 @@ class Graph:
         self.starts.add(0, situation, 1)
         if before != UNKNOWN:
             self.endings[before] += 1.0
+
+    def chance_of_ending(self, situation: i64) -> float:
+        """How often the world has ended the episode here."""
+        endings = self.endings[situation] - self.chosen_resets[situation]
+        return endings / (endings + self.visits[situation]) if endings > 0.0 else 0.0
 
     def dump(self) -> Fields:
         return {

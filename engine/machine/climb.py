@@ -17,11 +17,11 @@ from histree.engine.machine.sample import Sample
 from histree.engine.machine.split import Splitter
 from histree.engine.machine.symbols import Symbols
 from histree.engine.saving import Fields, Saved, packed, require
-from histree.engine.tune import T
 
 _REDIRECT: Final = 0
 _MERGE: Final = 1
 _SPLIT: Final = 2
+_PROMISING: Final = 8.0  # bits that a trial must explain, to be worth tidying
 _MOST_WORK: Final = 500_000  # in looking for a split, in one move
 
 
@@ -49,7 +49,7 @@ class Climb:
             self._trial = redirected(before, self._chance)
             if before.bits - self._trial.bits < 2.0:
                 self._move = _MERGE
-            if self._trial.bits > self.best.bits and self._trial.entropy > self.best.entropy - T.g:
+            if self._trial.bits > self.best.bits and self._trial.entropy > self.best.entropy - _PROMISING:
                 self._judge()
         else:
             newest = self.best.states if before.bits > self.best.bits else 0

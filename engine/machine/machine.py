@@ -12,11 +12,10 @@ from histree.engine.machine.automaton import Automaton
 from histree.engine.machine.belief import UNSURE, Belief
 from histree.engine.saving import Fields, Saved, require
 from histree.engine.store import ROOT, TreeStore
-from histree.engine.strengths import Strengths, kind_of
+from histree.engine.strengths import TELLING_TRIES, Strengths, kind_of
 from histree.engine.trail import Trail
 
-_MOST_READ: Final = 1 << 15  # events in one step, while it catches up with the trail
-_TELLING_TRIES: Final = 24.0  # a cell's later tries say little about the strengths
+_MOST_READ: Final = 1 << 14  # events in one step, while it catches up with the trail
 
 
 @final
@@ -75,7 +74,7 @@ class Machine:
         tries = self.store.totals[cell]
         kind = kind_of(0, self.store.counts.size(cell))
         count = float(self.store.record(cell, response))
-        if 0.0 < tries < _TELLING_TRIES or count == 0.0 < tries:
+        if 0.0 < tries < TELLING_TRIES or count == 0.0 < tries:
             self._strengths.learn(kind, count, tries, self._alphabets.prior(response), 1.0)
 
     def transitions(self) -> list[tuple[int, int, int, int, int]]:

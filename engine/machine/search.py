@@ -17,13 +17,17 @@ from histree.engine.machine.sample import Sample, take_sample
 from histree.engine.saving import Fields, Saved, packed
 from histree.engine.trail import Trail
 from histree.engine.tree.forest import Forest
-from histree.engine.tune import T
 from histree.engine.vectors import floats, integers
 
 _LONGEST_SAMPLE: Final = 1 << 16
 _MARKS: Final = 64  # places in the longest sample at which one may begin
 _FIRST_ROUND: Final = 48
-_SLICE: Final = 300_000  # work after which no further move begins in this step
+_PASSES: Final = 8  # over all cells in vain, after which a round ends: splits are proposed at random
+_SEED_HANDICAP: Final = 8.0  # bits for each state: a climb from a small machine usually ends higher
+# Work is counted in units of about one event run through a table.
+_SLICE: Final = 300_000  # after which no further move begins in this step
+_PLAIN_ROUND: Final = 200_000
+_LEADING_ROUND: Final = 30_000_000
 
 
 @final
@@ -48,6 +52,7 @@ class Search:
         self._tree_bits = 0.0  # on the sample
         self._climb: Climb | None = None
         self._opening_bits = 0.0
+        self._opening_entropy = 0.0
         self._patience: i64 = 0  # rounds in a row that changed nothing
 
     def note(self, tree_bits: float) -> None:
@@ -62,7 +67,7 @@ class Search:
         self._mark, self._mark_ends = span % _MARKS, (span + 1) * self._span
 
     def work(self, winning: bool) -> bool:
-        """Do one slice, and say whether a round ended with it. `winning` is whether the machine in use predicts best."""
+        """Do one slice, and say whether a round ended. `winning` is whether the machine in use predicts best."""
         self.incumbent = winning and self._trail.now > _MARKS * self._span
         climb = self._climb
         if climb is None:
@@ -71,7 +76,7 @@ class Search:
         sample = climb.best.sample
         limit = sample.work + _SLICE
         while sample.work < limit:
-            if sample.work > self._allowance(climb.best) or climb.passes() >= i64(T.passes):
+            if sample.work > self._allowance(climb.best) or climb.passes() >= _PASSES:
                 self._end(climb.finish())
                 return True
             climb.step()
@@ -89,8 +94,12 @@ class Search:
     def _allowance(self, fit: Fit) -> i64:
         """Little where the last response is state enough, and much where a machine is ahead of the tree."""
         if self._is_ahead(fit):
-            return i64(T.lead)
-        return i64(T.deep if self._forest.best_tree().looks_past_last_response() else T.plain)
+            return _LEADING_ROUND // (3 if self.incumbent and self._patience > 0 else 1)
+        if not self._forest.best_tree().looks_past_last_response():
+            return _PLAIN_ROUND
+        if self._alphabets.actions == 1:  # with no actions there are no idle steps, and trees miss little
+            return _PLAIN_ROUND + 4 * len(fit.sample.sequence)
+        return 5 * _PLAIN_ROUND + 200 * len(fit.sample.sequence)
 
     def _begin(self) -> None:
         now = self._trail.now
@@ -112,11 +121,11 @@ class Search:
         start = Fit(
             sample, found.table_for(sample.symbols) if found is not None and has_room(found.states, sample) else blank
         )
-        self._opening_bits = start.bits
+        self._opening_bits, self._opening_entropy = start.bits, start.entropy
         for table in blank, context_table(self._forest.best_tree(), sample):
             if len(table) > 0:
                 fit = Fit(sample, table)
-                if fit.bits < start.bits:
+                if fit.bits + _SEED_HANDICAP * float(fit.states - start.states) < start.bits:
                     start = fit
         return settled(start)
 
@@ -126,10 +135,13 @@ class Search:
         self.saving = self._saving(best)
         self.leads = self._is_ahead(best)
         self.improved = best.bits < self._opening_bits - 8.0
-        self._patience = 0 if self.improved else self._patience + 1
+        if self.incumbent:
+            # What the sample has lost looks like nothing to describe, so only a better fit counts.
+            self.improved = self.improved and best.entropy < self._opening_entropy - 32.0
+        self._patience = 0 if self.improved else self._patience + (3 if self.incumbent else 1)
         now = self._trail.now
         if self.leads:
-            self.due = now + 16 + min(now, now * (self._patience + 1) // i64(T.often))
+            self.due = now + 16 + min(now, now * (self._patience + 1) // 12)
         else:
             self.due = now + (now // 3 if now < 2048 else now)
 
@@ -142,6 +154,7 @@ class Search:
             "tree_bits": self._tree_bits,
             "climb": None if self._climb is None else self._climb.dump(),
             "opening_bits": self._opening_bits,
+            "opening_entropy": self._opening_entropy,
             "patience": self._patience,
         }
 
@@ -156,4 +169,5 @@ class Search:
         self._marks = saved.floats("marks", _MARKS, -1.0)
         self._tree_bits = saved.number("tree_bits", -1e3)
         self._opening_bits = saved.number("opening_bits", -1e300)
+        self._opening_entropy = saved.number("opening_entropy")
         self._patience = saved.integer("patience", 0, 1 << 20)

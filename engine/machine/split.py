@@ -15,12 +15,13 @@ from mypy_extensions import i64
 from histree.engine.chance import Chance
 from histree.engine.code_length import BITS_PER_NAT, log2, log_gamma
 from histree.engine.machine.fit import Fit, has_room
-from histree.engine.tune import T
 from histree.engine.vectors import floats, integers
 
 _WITNESSES: Final = 200  # of the response in question, and of the others
 _FURTHEST: Final = 200  # events walked back
 _MOST_STAGES: Final = 120
+_LEAST_GAIN: Final = 3.0  # bits; these two only screen proposals, and the description length judges them
+_CARRIER_BITS: Final = 2.0
 _NEVER: Final = 1 << 30
 
 
@@ -51,10 +52,10 @@ class Splitter:
         self._rest_witnesses(0)
         baseline = _binary_bits(float(self._marked), float(len(self._origins) - self._marked))
         best_stage: i64 = -1
-        least = baseline - T.e
+        least = baseline - _LEAST_GAIN
         for stage in range(_MOST_STAGES):
             bits, vaguest = self._survey()
-            bits += T.f * float(len(self._carriers(state, stage)) - 1)
+            bits += _CARRIER_BITS * float(len(self._carriers(state, stage)) - 1)
             if bits < least:
                 best_stage, least = stage, bits
             if vaguest < 0 or stage > best_stage + 30:

@@ -16,7 +16,6 @@ from histree.engine.saving import Fields, Saved, packed
 from histree.engine.strengths import kind_of
 from histree.engine.trail import Trail
 from histree.engine.tree.weighting import LONG_RUN, PROVEN, WeightedTree
-from histree.engine.tune import T
 from histree.engine.vectors import floats, integers
 
 _MOST_REPLAYED: Final = 4096  # events for one extension, which bounds the time of a step
@@ -48,7 +47,8 @@ class Growth:
         """Teach the tree a step, grow it, and return the probability that the step had."""
         steps = self.tree.alphabets.steps
         lot = _lot(steps)
-        sampled = lot < i64(T.rare) or lot * steps < _LOTS * LONG_RUN // 2
+        # The share of steps that resting subtrees see falls from a half to a sixteenth.
+        sampled = lot < _LOTS // 16 or lot * steps < _LOTS * LONG_RUN // 2
         probability = self.tree.observe(position, action, response, prior, sampled)
         if lot == 0 or lot * steps < _LOTS * _ALWAYS_TUNED:
             self.tree.tune(response, prior)
@@ -83,7 +83,7 @@ class Growth:
     def _is_due(self, leaf: i64, level: i64, anchor: i64) -> bool:
         store = self.tree.store
         spent = self._spent[leaf]
-        if spent * spent < T.grow * self._spent[anchor] or level + 1 == self.tree.levels:
+        if spent * spent < self._spent[anchor] or level + 1 == self.tree.levels:
             return False
         return store.counts.size(leaf) > 1 and store.keys[leaf] != START and store.keys[leaf] != GAP
 

@@ -18,7 +18,7 @@ _FLAGS: Final = 32  # an entry is a flag for each action, modulo this, below the
 
 @final
 class Neighbours:
-    """One action's slips often lead where another action goes. So a response counts once for each action that gave it."""
+    """One action's slips often lead where another goes. So a response counts once for each action that gave it."""
 
     def __init__(self, alphabets: Alphabets, budget: i64) -> None:
         self._alphabets = alphabets

@@ -13,11 +13,12 @@ from histree.engine.position import Position
 from histree.engine.saving import Fields, Saved, packed, require
 from histree.engine.store import ROOT, TreeStore
 from histree.engine.strengths import Strengths, kind_of
-from histree.engine.tune import T
 from histree.engine.vectors import floats, integers
 
 PROVEN: Final = 1.0 / 32.0  # by Ville's inequality, a useless split ever reaches these odds one time in 32
 LONG_RUN: Final = 1 << 15  # steps
+_RESTING_ODDS: Final = 2.0
+_RESTING_VISITS: Final = 128.0
 _LEAST_ODDS: Final = 1e-12  # bounded odds can turn when the world changes
 _MOST_ODDS: Final = 1e12
 
@@ -37,8 +38,8 @@ class WeightedTree:
         self.levels = 1 + 2 * depth // stride
         self.store = TreeStore()
         self.odds = floats(1, 1.0)
-        self.to_prior = Strengths(2 * self.levels, T.alpha)
-        self.to_parent = Strengths(2 * self.levels, T.beta)
+        self.to_prior = Strengths(2 * self.levels, 1.0)
+        self.to_parent = Strengths(2 * self.levels, 0.5)
         self.path = integers(self.levels)  # of the latest descent
         self.length: i64 = 0
         self._rests = vec[bool]([False] * self.levels)
@@ -52,7 +53,7 @@ class WeightedTree:
         child = self.store.child(node, key)
         if child < 0:
             child = self.store.add_child(node, key)
-            self.odds = append(self.odds, T.odds)
+            self.odds = append(self.odds, 1.0)
         return child
 
     def estimate(self, kind: i64, count: float, total: float, prior: float, parent: float) -> float:
@@ -62,7 +63,11 @@ class WeightedTree:
 
     def rests(self, node: i64) -> bool:
         """In a long run, a node whose children have shown nothing predicts alone, and they see only a sample."""
-        return self.odds[node] > T.rest and self.store.totals[node] > T.settled and self.alphabets.steps >= LONG_RUN
+        return (
+            self.odds[node] > _RESTING_ODDS
+            and self.store.totals[node] > _RESTING_VISITS
+            and self.alphabets.steps >= LONG_RUN
+        )
 
     def observe(self, position: Position, action: i64, response: i64, prior: float, sampled: bool) -> float:
         """Count an event along its path, and return the probability that it had."""
@@ -161,7 +166,7 @@ class WeightedTree:
 
     def keep_only(self, kept: vec[i64]) -> None:
         store = self.store = self.store.only(kept)
-        odds = floats(len(kept), T.odds)
+        odds = floats(len(kept), 1.0)
         for node in range(store.nodes()):
             if store.children.size(node) > 0:
                 odds[node] = self.odds[kept[node]]
