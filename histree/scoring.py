@@ -64,8 +64,12 @@ def score(
     missing: Sequence[Any] = (),
     encoding: str | None = None,
     top: int = 10,
+    distinct: bool = False,
 ) -> Score:
-    """The model's loss on a log, given as to `fit`, and the `top` most surprising steps. The model learns nothing."""
+    """The model's loss on a log, given as to `fit`, and the `top` most surprising steps. The model learns nothing.
+
+    With `distinct`, each pair of an action and a response is listed once, at its most surprising step.
+    """
     source = log_of(
         log, responses, actions, episodes, episode,
         response=response, action=action, format=format, case=case, missing=missing, encoding=encoding,
@@ -78,13 +82,15 @@ def score(
         raise InputError(f"score takes a model or its file's name first, and then the log. It got {quoted(model)}.")
     if not isinstance(top, int) or top < 0:
         raise InputError(f"top is {quoted(top)}. Give a whole number, 0 or more.")
-    result = score_log(model, source, top)
+    result = score_log(model, source, top, distinct)
     for message in source.reading.warnings:
         warnings.warn(message, stacklevel=2)
     return result
 
 
-def score_log(model: Model, log: Log, top: int, on_batch: Callable[[int], None] = lambda steps: None) -> Score:
+def score_log(
+    model: Model, log: Log, top: int, distinct: bool, on_batch: Callable[[int], None] = lambda steps: None
+) -> Score:
     known_actions, known_responses = set(model.actions), set(model.responses)
     walks: dict[int, _Walk] = {}
     surprises: list[Surprise] = []
@@ -98,10 +104,11 @@ def score_log(model: Model, log: Log, top: int, on_batch: Callable[[int], None] 
         numbers = steps + np.cumsum(is_step)
         for worker, rows in batch.by_worker():
             if worker not in walks:
-                walks[worker] = _Walk(model)
+                walks[worker] = _Walk(model, distinct)
             least = surprises[-1].bits if top and len(surprises) == top else -np.inf
             cost, found = walks[worker].advance(batch[rows], numbers[rows], top, least)
-            surprises = sorted(surprises + found, key=lambda surprise: (-surprise.bits, surprise.step))[:top]
+            surprises = sorted(surprises + found, key=lambda surprise: (-surprise.bits, surprise.step))
+            surprises = (_first_of_each_pair(surprises) if distinct else surprises)[:top]
             bits += cost
         new = outside(batch.action_labels, batch.actions, known_actions)
         unseen += int((is_step & (new | outside(batch.response_labels, batch.responses, known_responses))).sum())
@@ -117,11 +124,18 @@ def score_log(model: Model, log: Log, top: int, on_batch: Callable[[int], None] 
     return Score(steps, bits, log.reading.gaps, unseen, tuple(surprises))
 
 
+def _first_of_each_pair(surprises: list[Surprise]) -> list[Surprise]:
+    firsts: dict[tuple[Label, Label], Surprise] = {}
+    for surprise in surprises:
+        firsts.setdefault((surprise.action, surprise.response), surprise)
+    return list(firsts.values())
+
+
 class _Walk:
     """One history's way through the model."""
 
-    def __init__(self, model: Model) -> None:
-        self._actions = set(model.actions)
+    def __init__(self, model: Model, distinct: bool) -> None:
+        self._actions, self._distinct = set(model.actions), distinct
         self._scout = model.cursor()
         self._follower = model.cursor()
 
@@ -129,10 +143,13 @@ class _Walk:
         """The batch's bits, and its `top` surprises of those that reach `least`."""
         bits = self._scout.advance_coded(*batch.coded())
         rows = np.flatnonzero((batch.actions >= 0) & (bits >= least))
-        rows = np.sort(rows[np.argsort(-bits[rows], kind="stable")[:top]])
+        rows = rows[np.argsort(-bits[rows], kind="stable")]
+        if self._distinct:
+            pairs = batch.actions[rows].astype(np.int64) * len(batch.response_labels) + batch.responses[rows]
+            rows = rows[np.sort(np.unique(pairs, return_index=True)[1])]
         found, done = [], 0
         # Only once a batch is scored is it known where to stop and ask what was expected.
-        for row in rows.tolist():
+        for row in sorted(rows[:top].tolist()):
             self._follower.advance_coded(*batch[done:row].coded())
             action, response = batch.action_labels[batch.actions[row]], batch.response_labels[batch.responses[row]]
             law = self._follower.predict(action) if action in self._actions else {}

@@ -6,6 +6,7 @@ import pytest
 
 import histree
 from histree.adapters import text
+from histree.adapters.logs import arrays
 from histree.adapters.logs.writer import StepLog
 from histree.cli.main import run
 
@@ -105,3 +106,21 @@ def test_a_fitted_model_remembers_how_its_log_was_read(tmp_path, name, options, 
     told = histree.load(tmp_path / "model")
     told.note = ""
     assert histree.score(tmp_path / "model", path) == histree.score(told, path, **options)
+
+
+def test_distinct_lists_each_pair_at_its_most_surprising_step(monkeypatch):
+    monkeypatch.setattr(arrays, "BATCH_ROWS", 16)
+    rng = random.Random(0)
+    model = histree.fit(list("aab" * 50), actions=[0, 1] * 75)
+    log = {"responses": rng.choices("abc", k=200), "actions": rng.choices([0, 1], k=200)}
+    worst = {}
+    for surprise in histree.score(model, **log, top=200).surprises:
+        worst.setdefault((surprise.action, surprise.response), surprise)
+    assert list(histree.score(model, **log, top=4, distinct=True).surprises) == list(worst.values())[:4]
+
+
+@pytest.mark.parametrize(("reply", "said"), [("ok", "No step was surprising"), ("no", "--distinct")])
+def test_the_list_says_when_it_is_empty_or_repeats_itself(tmp_path, capsys, reply, said):
+    histree.fit(write(tmp_path / "old.csv", [(0, "ok")] * 500), out=tmp_path / "model")
+    assert run(["score", str(tmp_path / "model"), str(write(tmp_path / "new.csv", [(0, reply)] * 20))]) == 0
+    assert said in capsys.readouterr().out

@@ -19,14 +19,17 @@ if TYPE_CHECKING:
     from histree.engine.model import Model
     from histree.scoring import Score, Surprise
 
+LEAST_BITS = 0.05  # less would be printed as 0.0
+
 
 @click.command("score")
 @click.argument("file", type=click.Path(path_type=Path))
 @click.argument("path", metavar="LOG", default="-")
 @log_options
 @click.option("--top", type=click.IntRange(0), default=10, show_default=True, metavar="N", help="Surprises to list.")
+@click.option("--distinct", is_flag=True, help="List each action and response once, where it surprises most.")
 @json_option
-def command(file: Path, path: str, layout: Layout, top: int, as_json: bool) -> None:
+def command(file: Path, path: str, layout: Layout, top: int, distinct: bool, as_json: bool) -> None:
     """Score a log against a model, and list its most surprising steps.
 
     FILE is a saved model, which learns nothing from this. LOG is read as `fit` reads it.
@@ -36,7 +39,7 @@ def command(file: Path, path: str, layout: Layout, top: int, as_json: bool) -> N
 
     model = model_file.load(file).model()
     with reading(path, layout) as (log, on_steps):
-        result = score_log(model, log, top, on_steps)
+        result = score_log(model, log, top, distinct, on_steps)
     if as_json:
         print_json(_data(result, model))
     else:
@@ -83,8 +86,11 @@ def _surprises(result: Score, model: Model) -> list[str]:
 
     if not result.surprises:
         return []
-    actions = label_names([*model.actions, *(surprise.action for surprise in result.surprises)])
-    responses = label_names([*model.responses, *(surprise.response for surprise in result.surprises)])
+    surprises = [surprise for surprise in result.surprises if surprise.bits >= LEAST_BITS]
+    if not surprises:
+        return ["No step was surprising."]
+    actions = label_names([*model.actions, *(surprise.action for surprise in surprises)])
+    responses = label_names([*model.responses, *(surprise.response for surprise in surprises)])
     shown = [0, 1, 2, 4, 5] if model.actions == (None,) else range(6)
     columns = [Column(title, numeric=True) for title in ("line", "step", "bits")]
     columns += [Column("action"), Column("response"), Column("expected", joint=", ")]
@@ -101,6 +107,8 @@ def _surprises(result: Score, model: Model) -> list[str]:
             or ["(the action is new)"],
         ]
 
-    rows = [[row[at] for at in shown] for row in map(cells, result.surprises)]
+    rows = [[row[at] for at in shown] for row in map(cells, surprises)]
     lines = table([columns[at] for at in shown], rows, max(shutil.get_terminal_size((100, 24)).columns, 40))
+    if len({(surprise.action, surprise.response) for surprise in surprises}) <= len(surprises) / 2:
+        lines.append("These repeat, and may hide other differences. --distinct lists each action and response once.")
     return ["", "The most surprising steps:", *lines]
