@@ -36,13 +36,16 @@ def label_names(
 ) -> dict[Any, str]:
     """A different text for each label and mark: a string gains quotes only where it would read as another label.
 
-    A text of over `longest` characters loses its middle, and gains a number if that leaves it like another.
+    A text of over `longest` characters loses its middle. If that leaves it like another it keeps twice as much, and
+    failing that gains a number.
     """
     names = {label: spell(label) for label in (*labels, *Mark)}
     uses = Counter(names.values())
     names = {label: repr(label) if uses[name] > 1 else name for label, name in names.items()}
     if longest is not None:
-        names = {label: shortened(name, longest) for label, name in names.items()}
+        short = {label: shortened(name, longest) for label, name in names.items()}
+        uses = Counter(short.values())
+        names = {label: shortened(names[label], 2 * longest) if uses[cut] > 1 else cut for label, cut in short.items()}
     uses = Counter(names.values())
     return {label: f"{name}#{n}" if uses[name] > 1 else name for n, (label, name) in enumerate(names.items())}
 

@@ -12,10 +12,11 @@ from typing import Literal
 from histree.engine.model import Model
 
 Curve = Sequence[tuple[int, float]]  # steps, and the total bits by then
-Direction = Literal["improving", "learning", "level", "worsening", "unknown"]
+Direction = Literal["improving", "learning", "level", "unsettled", "worsening", "unknown"]
 
 FEWEST_STEPS = 200  # below this, no verdict
 SMALLEST_CHANGE = 0.005  # bits a step
+LEVEL_SHARE = 0.2  # a greater change is not called level, even where chance could explain it
 STEPS_AN_OUTCOME = 20  # with fewer, a flat curve only means that new things still turn up
 STANDARD_ERRORS = 2.5
 MEDIAN_SQUARED_NORMAL = 0.455
@@ -71,9 +72,12 @@ def trend(curve: Curve, outcomes: int) -> Trend:
     variance = _step_variance([piece for piece in pieces if piece.end > steps / 8])
     error = math.sqrt(variance * (1 / recent.steps + 1 / earlier.steps))
     fall = earlier.rate - recent.rate
-    if abs(fall) <= max(STANDARD_ERRORS * error, SMALLEST_CHANGE):
-        return Trend("level" if steps >= STEPS_AN_OUTCOME * outcomes else "learning", recent, earlier)
-    return Trend("improving" if fall > 0 else "worsening", recent, earlier)
+    if abs(fall) > max(STANDARD_ERRORS * error, SMALLEST_CHANGE):
+        return Trend("improving" if fall > 0 else "worsening", recent, earlier)
+    if steps < STEPS_AN_OUTCOME * outcomes:
+        return Trend("learning", recent, earlier)
+    is_level = abs(fall) <= max(LEVEL_SHARE * earlier.rate, SMALLEST_CHANGE)
+    return Trend("level" if is_level else "unsettled", recent, earlier)
 
 
 def _joined(pieces: Sequence[Stretch]) -> Stretch:

@@ -18,6 +18,7 @@ VERDICTS = {
     "improving": "Still improving",
     "learning": "Still learning",
     "level": "No longer improving",
+    "unsettled": "Not settled",
     "worsening": "Meeting new behaviour",
     "unknown": "Too few steps to tell whether it is still improving",
 }

@@ -87,5 +87,10 @@ def test_different_labels_never_read_alike(awkward_labels, longest):
     assert len(set(names.values())) == len(names) > len(labels)
 
 
+def test_a_label_keeps_the_middle_that_tells_it_from_another():
+    labels = ["alert_fatal_closed", "alert_minor_closed", "handshake_is_finished"]
+    assert [label_names(labels, 13)[label] for label in labels] == [*labels[:2], "hands...ished"]
+
+
 def test_a_plain_word_needs_no_quotes():
     assert [label_text(label) for label in ("up", "7", 7, "go up", "")] == ["up", "7", "7", "'go up'", "''"]

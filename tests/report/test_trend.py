@@ -34,6 +34,13 @@ def test_a_drift_is_seen_through_noise(slope, direction):
     assert {verdict(curve(noise(seed) + drift)).direction for seed in range(20)} == {direction}
 
 
+def test_bursts_of_discovery_are_not_called_level():
+    bits = np.zeros(STEPS)
+    for begin in (2500, 3000, 3600, 4300, 5200, 6100, 7200, 8600, 10_200, 12_200, 17_000):
+        bits[begin : begin + 50] = 6
+    assert verdict(curve(bits)).direction == "unsettled"
+
+
 def test_early_learning_does_not_count_as_still_improving():
     found = verdict(curve([5.0] * 3000 + [0.25] * 17_000))
     assert (found.direction, found.recent.rate) == ("level", pytest.approx(0.25))
