@@ -8,11 +8,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Final
+from unicodedata import normalize
 
 import numpy as np
 
 from histree.adapters.logs.batch import BATCH_ROWS, NONE, START, Array, Batch, Column
 from histree.adapters.logs.disk_sort import DiskSort, Spool
+from histree.adapters.logs.vocabulary import NARROW
 from histree.engine.labels import NOTHING
 
 UNNAMED: Final = 0  # the key of a row with an empty episode cell
@@ -26,12 +28,16 @@ def episode_keys(columns: Sequence[Column]) -> Array:
     keys = np.zeros(len(columns[0].indexes), np.int64)
     unnamed = np.zeros(len(keys), bool)
     for column in columns:
-        names = ["" if value is NOTHING else str(value).strip().removesuffix(".0") for value in column.values]
-        hashes = column.spread(map(hash, names), np.int64)
+        hashes = column.spread(map(hash, _names(column.values)), np.int64)
         unnamed |= hashes == hash("")
         keys = keys * 0x5851F42D4C957F2D + hashes
     keys[unnamed] = UNNAMED
     return keys
+
+
+def _names(values: Iterable[object]) -> list[str]:
+    texts = ["" if value is NOTHING else str(value).strip().removesuffix(".0") for value in values]
+    return texts if "".join(texts).isascii() else [normalize("NFC", text).translate(NARROW) for text in texts]
 
 
 def group_episodes(batches: Iterable[tuple[Batch, Array]]) -> Iterator[Batch]:

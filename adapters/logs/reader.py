@@ -41,6 +41,7 @@ _SUFFIXES: Final = {
     ".json": "jsonl",
 }
 _JSON_START: Final = re.compile(r'\{\s*("|$)|\[\s*([-\d"{\[]|$)')
+_WORLDS: Final = frozenset({".dot", ".gv", ".pomdp"})
 _NOT_TEXT: Final = frozenset(
     {
         ".xlsx",
@@ -127,7 +128,10 @@ class Log:
         return Reading("Standard input" if name == "<stdin>" else name if isinstance(name, str) else "The log")
 
     def _text(self, stream: IO[Any]) -> Iterator[str]:
-        if PurePath(self.reading.name).suffix.lower() in _NOT_TEXT:
+        suffix = PurePath(self.reading.name).suffix.lower()
+        if suffix in _WORLDS and self.layout.format is None:
+            raise InputError(f"{self.reading.name} is a world, not a log. Run it with `histree explore`.")
+        if suffix in _NOT_TEXT:
             raise InputError(
                 f"{self.reading.name} is not plain text. Save it as CSV, or unpack it into standard input."
             )

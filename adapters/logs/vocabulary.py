@@ -21,7 +21,7 @@ _LIMITS: Final = {"action": MAX_ACTIONS, "response": MAX_RESPONSES}
 _MISSING_LOOKALIKE: Final = re.compile(r"NA|[Nn]/[Aa]|NaN|nan|NULL|<NA>|#N/A|#[A-Z/0]+[!?]")
 # As pandas and spreadsheets rewrite numbers. Others, such as 01 and 1.10, may be codes, and stay as they are.
 _REWRITTEN_NUMBER: Final = re.compile(r"-?[0-9]{1,20}\.0+|-?[0-9](\.[0-9]{1,20})?[eE][+-][0-9]{2}")
-_NARROW: Final = {point + 0xFEE0: point for point in range(ord("!"), ord("~") + 1)}  # from full-width forms
+NARROW: Final = {point + 0xFEE0: point for point in range(ord("!"), ord("~") + 1)}  # from full-width forms
 
 
 class Vocabulary:
@@ -85,7 +85,7 @@ class Vocabulary:
 
     def _key(self, label: str) -> str:
         """Equal for spellings of one label."""
-        label = label if label.isascii() else label.translate(_NARROW)
+        label = label if label.isascii() else label.translate(NARROW)
         if _REWRITTEN_NUMBER.fullmatch(label):
             return f"{Decimal(label).normalize():f}"
         return label if self._case == "keep" else label.casefold()

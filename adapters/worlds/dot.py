@@ -59,6 +59,8 @@ def _entry(graph: Graph) -> tuple[str, list[Edge]]:
         return edge.source.startswith("__start") or (hidden and not edge.label)
 
     initial = {edge.target for edge in graph.edges if is_arrow(edge)}
+    if not initial and graph.text.startswith("digraph histree "):
+        raise InputError(f"{graph.path} draws a context tree, not a state machine. Explore the saved model instead.")
     if len(initial) != 1:
         raise InputError(f"{graph.path} marks {len(initial)} initial states. Mark one, with the edge `__start0 -> s0`.")
     edges = [edge for edge in graph.edges if not is_arrow(edge)]

@@ -43,3 +43,8 @@ def test_columns_name_an_episode_together_and_in_order(read):
 
 def test_a_row_of_no_episode_is_a_gap_in_the_one_above(read):
     assert read("episode,response\n,w\n1,x\n,y\n1,z\n") == ["start", "x", "gap", "z"]
+
+
+def test_spellings_of_a_name_are_one_episode(read):
+    content = "episode,response\n1,a\né,b\n\uff11,c\ne\u0301,d\n1.0,e\n"
+    assert read(content) == ["start", "a", "c", "e", "start", "b", "d"]

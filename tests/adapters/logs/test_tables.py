@@ -148,3 +148,8 @@ def test_continuous_readings_are_warned_of(log, rows):
 def test_a_workbook_is_refused(read):
     with pytest.raises(InputError, match="Save it as CSV"):
         read(b"PK\x03\x04", "log.XLSX")
+
+
+def test_a_world_is_not_taken_for_a_table(read):
+    with pytest.raises(InputError, match="histree explore"):
+        read("digraph g {\na -> b;\nb -> a;\n}\n", "door.dot")

@@ -147,3 +147,8 @@ def test_a_machine_that_we_drew_reads_back(written, law, label, chance):
     model = SimpleNamespace(actions=(label,), responses=(label, "other"), machine=lambda: machine)
     world = written("drawn.dot", dot_report(model))
     assert law(world, label) == {move.response: move.probability for move in machine.transitions}
+
+
+def test_a_tree_that_we_drew_is_said_to_be_no_world(written):
+    with pytest.raises(histree.InputError, match="draws a context tree"):
+        written("tree.dot", dot_report(histree.fit(list("abab"))))
