@@ -22,7 +22,7 @@ from histree.engine.trail import Trail
 from histree.engine.tree.forest import Forest
 from histree.engine.tree.selection import Selection
 
-_SUREST: Final = 40.0  # bits of odds either way, so that the loser can still come back
+_SUREST: Final = 100.0  # bits of odds either way, so that the loser can still come back
 
 
 @final

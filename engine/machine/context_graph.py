@@ -14,10 +14,11 @@ from histree.engine.tree.weighting import WeightedTree
 Words = tuple[int, ...]  # latest first, as on a path
 
 
-def context_table(tree: WeightedTree, sample: Sample) -> vec[i64]:
+def context_table(tree: WeightedTree, sample: Sample, most_work: i64) -> vec[i64]:
     """A state is the longest context that fits the past. Empty where the graph is too large."""
     contexts = _closed_contexts(tree)
-    if not contexts or not has_room(len(contexts), sample):
+    work: i64 = 20 * len(contexts) * sample.symbols.size
+    if not contexts or not has_room(len(contexts), sample) or work > most_work:
         return vec[i64]()
     # A trie of the contexts: the longest one that fits is found by walking down it.
     below: list[dict[int, int]] = [{} for _ in contexts]
@@ -35,7 +36,7 @@ def context_table(tree: WeightedTree, sample: Sample) -> vec[i64]:
             elif state != 0:
                 state = _longest(below, state, context)
             targets = append(targets, state)
-    sample.work += 20 * len(targets)
+    sample.work += work
     return targets
 
 

@@ -37,22 +37,24 @@ class Machine:
             self._beliefs.append(Belief(self.automaton))
         return self._beliefs[history]
 
-    def probability(self, belief: Belief, action: i64, response: i64, base: float) -> float:
-        """`base` is the probability that it falls back on where it knows little."""
+    def probability(self, belief: Belief, action: i64, response: i64, by_trees: float) -> float:
+        """Where it knows little it falls back on the probability that the trees gave."""
         if belief.state != UNSURE:
-            return self._estimate(belief.state, action, response, base)
+            return self._estimate(belief.state, action, response, by_trees)
         probability = 0.0
         total = 0.0
         for state in range(self.automaton.states):
             if belief.weights[state] > 1e-9:
-                probability += belief.weights[state] * self._estimate(state, action, response, base)
+                probability += belief.weights[state] * self._estimate(state, action, response, by_trees)
                 total += belief.weights[state]
         return probability / total
 
-    def _estimate(self, state: i64, action: i64, response: i64, base: float) -> float:
+    def _estimate(self, state: i64, action: i64, response: i64, by_trees: float) -> float:
         cell = self.store.child(state + 1, action)
         if cell < 0:
-            return base
+            return by_trees
+        # Half is the prior, or a response new to both would be paid for twice.
+        base = (by_trees + self._alphabets.prior(response)) / 2.0
         strength = self._strengths.values[kind_of(0, self.store.counts.size(cell))]
         return (float(self.store.count(cell, response)) + strength * base) / (self.store.totals[cell] + strength)
 

@@ -94,7 +94,7 @@ class Search:
     def _allowance(self, fit: Fit) -> i64:
         """Little where the last response is state enough, and much where a machine is ahead of the tree."""
         if self._is_ahead(fit):
-            return _LEADING_ROUND // (3 if self.incumbent and self._patience > 0 else 1)
+            return _LEADING_ROUND // (1 + self._patience)
         if not self._forest.best_tree().looks_past_last_response():
             return _PLAIN_ROUND
         if self._alphabets.actions == 1:  # with no actions there are no idle steps, and trees miss little
@@ -122,7 +122,7 @@ class Search:
             sample, found.table_for(sample.symbols) if found is not None and has_room(found.states, sample) else blank
         )
         self._opening_bits, self._opening_entropy = start.bits, start.entropy
-        for table in blank, context_table(self._forest.best_tree(), sample):
+        for table in blank, context_table(self._forest.best_tree(), sample, self._allowance(start)):
             if len(table) > 0:
                 fit = Fit(sample, table)
                 if fit.bits + _SEED_HANDICAP * float(fit.states - start.states) < start.bits:

@@ -57,9 +57,10 @@ class WeightedTree:
         return child
 
     def estimate(self, kind: i64, count: float, total: float, prior: float, parent: float) -> float:
+        """Multiplying by the reciprocal lets the divisions of a whole path overlap."""
         to_prior = self.to_prior.values[kind]
         to_parent = self.to_parent.values[kind]
-        return (count + to_prior * prior + to_parent * parent) / (total + to_prior + to_parent)
+        return (count + to_prior * prior + to_parent * parent) * (1.0 / (total + to_prior + to_parent))
 
     def rests(self, node: i64) -> bool:
         """In a long run, a node whose children have shown nothing predicts alone, and they see only a sample."""
@@ -99,7 +100,7 @@ class WeightedTree:
             odds = self.odds[node]
             own = self._own[level]
             self.set_odds(node, odds * own / mixed)
-            mixed = own if self._rests[level] else (odds * own + mixed) / (odds + 1.0)
+            mixed = own if self._rests[level] else (odds * own + mixed) * (1.0 / (odds + 1.0))
         return mixed
 
     def set_odds(self, node: i64, odds: float) -> None:
