@@ -189,7 +189,7 @@ def noisy_protocol(state, action):
 
 def cliff(place, action):
     """A wrong step falls into a pit that no action leaves."""
-    after = "pit" if place == "pit" or action != place % 3 else min(place + 1, 7)
+    after = "pit" if place == "pit" or action != place % 3 else min(place + 1, 11)
     return [(1, after, after)]
 
 

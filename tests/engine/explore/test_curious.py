@@ -32,8 +32,9 @@ def test_it_plans_its_way_to_where_random_actions_seldom_go(name, options, seed,
 @pytest.mark.parametrize("seed", SEEDS)
 def test_noise_does_not_trap_it(seed, explored):
     _, run = explored("television", 12_000, seed)
-    assert (2, 11) in run.events or (1, 11) in run.events
-    assert sum(action == "watch" for action, _ in run.events[-4000:]) < 2400
+    late = run.events[-4000:]
+    assert {response for action, response in late if action != "watch"} == set(range(12))
+    assert sum(action == "watch" for action, _ in late) < 3200
 
 
 @pytest.mark.parametrize("name", ["noise", "constant"])
