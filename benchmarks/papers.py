@@ -156,7 +156,7 @@ def distance(world: TreeWorld, model: Any) -> tuple[float, float]:
     return bits, max(abs(p - q) for p, q in pairs)
 
 
-def convergence(seeds: int = 20) -> None:
+def convergence(seeds: int = 5) -> None:
     title = (
         f"The MDL model's own weights against the truth, in {seeds} random tree worlds with 2 actions, 2 responses "
         "and 8 contexts up to 3 deep. Every history of 3 events counts equally."
@@ -257,7 +257,7 @@ def judged(folder: Path, policies: list[str], names: list[str] | None, seeds: in
     baselines = json.loads(judge.KEPT.read_text())
     columns = {f"`{policy}`, paper": {"policy": policy, "preset": "paper"} for policy in policies}
     columns |= {f"`{policy}`, default": {"policy": policy} for policy in policies if policy in ("curious", "random")}
-    title = f"Steps to learn each world, by policy and preset: the median of {seeds} seeds. A dash is over the budget."
+    title = f"Steps to learn each world, by policy and preset: the median of {seeds} seeds. A dash is not learned."
     header(title, "World", "Budget", "Baseline", *columns)
     for name in names or judge.WORLDS:
         make = judge.WORLDS[name]
