@@ -13,7 +13,8 @@ from histree.engine.paper.tree_model import Node, TreeModel
 from histree.engine.summary import Context
 
 _SCALE: Final = 2**39  # a weight is a probability to this precision
-_MOST_WEIGHTS: Final = 50_000_000
+_MOST_NODES: Final = 1_000_000
+_MOST_WEIGHTS: Final = 20_000_000
 
 
 def convert(model: Model) -> TreeModel:
@@ -29,9 +30,13 @@ def convert(model: Model) -> TreeModel:
     responses = (*model.responses, UNSEEN) if model.open_responses else model.responses
     actions = model.actions
     choices = [_choices(context, actions, model) for context in contexts]
-    size = len(responses) * sum(math.prod(map(len, events)) for events in choices)
-    if size > _MOST_WEIGHTS:
-        raise InputError(f"The converted model would have {size:,} weights, and the limit is {_MOST_WEIGHTS:,}.")
+    nodes = sum(math.prod(map(len, events)) for events in choices)
+    limit = min(_MOST_NODES, _MOST_WEIGHTS // len(responses))
+    if nodes > limit:
+        raise InputError(
+            f"With every past action spelt out, the model has {nodes:,} nodes, and the limit for "
+            f"{len(responses):,} responses is {limit:,}. Learn it with a smaller depth."
+        )
     weights: dict[Node, dict[Any, int]] = {}
     for index in sorted(range(len(contexts)), key=lambda index: _rank(contexts, index)):
         own = _weights(contexts[index], responses)

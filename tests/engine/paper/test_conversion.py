@@ -47,6 +47,19 @@ def test_any_action_becomes_one_node_for_each(random_events, feed):
     assert tree.reach([("b", 1)], ((("a", 2), ("b", 1)), "a")) > 0.95
 
 
+def test_a_tree_that_ignores_every_past_action_converts(random_events, feed):
+    events = [("a", 0), ("a", 1)]
+    for action, _ in random_events(0, 1500):
+        events.append((action, (events[-1][1] + events[-2][1] + (action == "b")) % 3))
+    model = feed(Learner("ab", range(3)), events).model()
+    assert any([action for action, _ in context.past] == [ANY, ANY] for context in model.contexts())
+    tree = paper.convert(model)
+    for start in range(100):
+        history, (action, response) = events[start : start + 3], events[start + 3]
+        shown = longest_rule(model.contexts(), history, action, False).probabilities
+        assert tree.predict(history, action)[response] == pytest.approx(shown[response], abs=1e-9)
+
+
 def test_a_model_with_no_context_is_refused():
     with pytest.raises(InputError, match="Observe a step"):
         paper.convert(Learner("a").model())
