@@ -98,8 +98,8 @@ def _unquoted(data: Array, is_mark: Array, separator: str) -> Array:
     cell. So a quote is open after an odd number of consecutive odd runs that all look like the beginning of a cell.
     """
     is_quote = data == _QUOTE
-    if not (np.bitwise_xor.accumulate(is_quote.view(np.uint8)).view(bool) & is_mark).any():
-        return np.flatnonzero(is_mark)  # the usual case: the quotes pair off between the marks
+    if _pair_off(is_quote, is_mark):
+        return np.flatnonzero(is_mark)
     places = np.flatnonzero(is_mark | is_quote)
     quoting = is_quote[places]
     quotes = runs = np.flatnonzero(quoting)
@@ -115,3 +115,11 @@ def _unquoted(data: Array, is_mark: Array, separator: str) -> Array:
     last_closing = np.maximum.accumulate(counts * ((preceding != _NEWLINE) & (preceding != ord(separator))))
     is_open = np.append(False, (counts - last_closing) & 1 == 1)
     return places.compress(~(quoting | np.repeat(is_open, np.diff(runs, prepend=0, append=len(places)))))
+
+
+def _pair_off(is_quote: Array, is_mark: Array) -> bool:
+    """The usual case, that every mark follows an even number of quotes. One long integer is the quickest way to it."""
+    odd, marks = (int.from_bytes(np.packbits(flags).tobytes()) for flags in (is_quote, is_mark))
+    for power in range(len(is_quote).bit_length()):
+        odd ^= odd >> 2**power
+    return not odd & marks
