@@ -26,6 +26,9 @@ class Word:
     def __repr__(self) -> str:
         return f"Word({self._bits!r})"
 
+    def __reduce__(self) -> tuple[object, tuple[str]]:
+        return Word, (self._bits,)
+
     def __len__(self) -> int:
         return len(self._bits)
 
@@ -87,7 +90,7 @@ class Code:
         self.is_open = words is None
         if not self.is_open and (isinstance(words, str | bytes) or not isinstance(words, Iterable)):
             raise InputError(f'A code is a list of words, such as ["0", "10", "11"], not {quoted(words)}.')
-        listed: Any = words
+        listed: Any = sorted(words, key=repr) if isinstance(words, set | frozenset) else words
         self.words: tuple[Word, ...] = () if self.is_open else tuple([Word(bits) for bits in listed])
         self._numbers = {str(word): number for number, word in enumerate(self.words)}
         self._lengths = sorted({len(word) for word in self.words})
@@ -135,6 +138,9 @@ class Code:
         if after == len(self._ordered) or not self._ordered[after].startswith(rest):
             raise InputError(f"No word of the code begins as {quoted(rest)} does.")
         return -1, start
+
+    def __reduce__(self) -> tuple[object, tuple[object]]:
+        return Code, (None if self.is_open else self.words,)
 
     def __repr__(self) -> str:
         return "Code()" if self.is_open else f"Code({[str(word) for word in self.words]})"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import asdict
+from numbers import Integral
 from typing import Any, final
 
 from librt.vecs import append, vec
@@ -31,6 +32,8 @@ class Core:
         self.bits = 0.0
         self.starts = Rows()  # one row: how often each response began an episode
         self.starts.add_row()
+        self.endings = Rows()  # likewise, how often each was an episode's last
+        self.endings.add_row()
         self._one_action = one_action
         self._resettable = options.resettable
         self._curve = vec[float]()  # the total bits at each milestone
@@ -42,11 +45,11 @@ class Core:
         self.policy = new_policy(options, alphabets, self._trail, self.modeller, self._chance)
 
     def position(self, number: object) -> Position:
-        if not isinstance(number, int) or not 0 <= number < MAX_HISTORIES:
+        if not isinstance(number, Integral) or not 0 <= int(number) < MAX_HISTORIES:
             raise InputError(f"Histories are numbered from 0 to {MAX_HISTORIES - 1:,}, so {quoted(number)} is none.")
-        while len(self._positions) <= number:
+        while len(self._positions) <= int(number):
             self._positions.append(Position(len(self._positions), self.options.depth))
-        return self._positions[number]
+        return self._positions[int(number)]
 
     def act(self, position: Position, allowed: vec[i64]) -> i64:
         """An allowed action, or START. A reset never follows a reset, so that a run always moves on."""
@@ -77,6 +80,8 @@ class Core:
         if action == START:
             self.resets += 1
             self.starts.add(0, response, 1)
+            if position.age > 0:
+                self.endings.add(0, position.word(0), 1)
         self.modeller.interrupt(position, action, response)
 
     def curve(self) -> list[tuple[int, float]]:
@@ -103,6 +108,7 @@ class Core:
             "one_action": self._one_action,
             "bits": self.bits,
             "starts": self.starts.dump(),
+            "endings": self.endings.dump(),
             "curve": packed(self._curve),
             "chance": self._chance.state,
             "positions": [position.dump() for position in self._positions],
@@ -120,6 +126,7 @@ class Core:
         for response, count in core.starts.as_dict(0).items():
             require(response < alphabets.responses or response == NO_RESPONSE, "starts")
             core.resets += count
+        core.endings = Rows.load(saved.part("endings"), 1, alphabets.responses)
         milestones: i64 = 0
         while core._milestone <= alphabets.steps:
             core._milestone = _milestone_after(core._milestone)
@@ -144,6 +151,6 @@ def _milestone_after(steps: i64) -> i64:
 def _saved_options(fields: Any) -> Options:
     try:
         return checked_options(**fields)
-    except (InputError, TypeError):
+    except (ValueError, TypeError):
         require(False, "options")
         raise

@@ -36,6 +36,7 @@ class Knowledge:
         self.bits = core.bits
         self.curve = core.curve()
         self.starts = core.starts.as_dict(0)
+        self.endings = core.endings.as_dict(0)
         self.outcomes: list[object] = [*responses.labels, UNSEEN] if responses.is_open else responses.labels
         self.every_outcome = counting(len(self.outcomes))
 

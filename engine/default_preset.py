@@ -74,6 +74,7 @@ class DefaultModeller(Modeller):
         self._forest = Forest(alphabets, trail, depth, one_action, budget)
         self._search = Search(alphabets, trail, self._forest, seed)
         self._machine: Machine | None = None
+        self._successor: Machine | None = None  # takes over once it has counted the trail
         self._odds = 1.0  # of the machine against the trees
         self._saving = 0.0  # of the machine, when it was adopted
         self._guide: Automaton | None = None
@@ -86,7 +87,7 @@ class DefaultModeller(Modeller):
         bits = self._forest.bits
         self._search.note(bits)
         machine = self._machine
-        if machine is not None and machine.read == self._trail.now - 1:
+        if machine is not None:
             by_machine = self._odds * machine.probability(machine.belief(position.number), action, response, by_trees)
             bits = -log2((by_machine + by_trees) / (self._odds + 1.0))
             self._odds = max(2.0**-_SUREST, min(by_machine / by_trees, 2.0**_SUREST))
@@ -99,23 +100,31 @@ class DefaultModeller(Modeller):
             self._machine.catch_up(self._trail)
 
     def _keep_up(self) -> None:
-        if self._trail.now >= self._search.due and self._search.work(self._machine is not None and self._odds > 1.0):
-            self._consider()
-        elif self._machine is not None:
+        if self._machine is not None:
             self._machine.catch_up(self._trail)
+        if self._successor is not None:
+            self._successor.catch_up(self._trail)
+            if self._successor.read == self._trail.now:
+                self._adopt()
+        elif self._trail.now >= self._search.due and self._search.work(self._machine is not None and self._odds > 1.0):
+            self._consider()
+
+    def _adopt(self) -> None:
+        self._machine, self._successor = self._successor, None
+        if self._search.saving > 0.0:
+            self._saving = self._search.saving
+            self._odds = math.pow(2.0, min(self._saving, _SUREST))
 
     def _consider(self) -> None:
-        """Adopt a round's machine if it is the shorter description, and drop the old one otherwise."""
+        """Take up a round's machine if it is the shorter description, and drop the old one otherwise."""
         search = self._search
         found = search.found
         if search.incumbent and not search.improved:
             return  # it keeps the counts that the trail has lost
-        self._machine = None
         if found is not None and search.leads:
-            self._machine = Machine(found, self._alphabets, self._trail.oldest())
-            if search.saving > 0.0:
-                self._odds = math.pow(2.0, min(search.saving, _SUREST))
-                self._saving = search.saving
+            self._successor = Machine(found, self._alphabets, self._trail.oldest())
+        else:
+            self._machine = None
         guided = found is not None and found.states > 1 and (search.leads or self.suspects_hidden_state())
         if guided or self._guide is not None:
             self._guide = found if guided else None
@@ -134,8 +143,6 @@ class DefaultModeller(Modeller):
     def snapshot(self) -> Forecaster:
         alphabets = Alphabets.load(Saved(self._alphabets.dump()))
         machine = None if self._machine is None else Machine.load(Saved(self._machine.dump()), alphabets, HUGE)
-        while machine is not None and machine.read < self._trail.now:
-            machine.catch_up(self._trail)
         return DefaultForecaster(self._forest.frozen(alphabets), machine, self._odds, self._saving)
 
     def dump(self) -> Fields:
@@ -143,6 +150,7 @@ class DefaultModeller(Modeller):
             "forest": self._forest.dump(),
             "search": self._search.dump(),
             "machine": None if self._machine is None else self._machine.dump(),
+            "successor": None if self._successor is None else self._successor.dump(),
             "guide": None if self._guide is None else self._guide.dump(),
             "odds": self._odds,
             "saving": self._saving,
@@ -154,6 +162,8 @@ class DefaultModeller(Modeller):
         self._search.restore(saved.part("search"))
         if saved.has("machine"):
             self._machine = Machine.load(saved.part("machine"), self._alphabets, self._trail.now)
+        if saved.has("successor"):
+            self._successor = Machine.load(saved.part("successor"), self._alphabets, self._trail.now)
         if saved.has("guide"):
             self._guide = Automaton.load(saved.part("guide"), self._alphabets)
         self._odds = saved.number("odds", 2.0**-_SUREST, 2.0**_SUREST)

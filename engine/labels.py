@@ -53,6 +53,8 @@ def to_label(value: object, nesting: int = 0) -> Label:
         if not math.isfinite(value):
             raise InputError(f"{value} cannot be a label: a float must be finite. Use None for a missing value.")
         return float(value)
+    if value is RESET:
+        raise InputError("histree.RESET cannot be a label. After a reset, call start() in place of observe().")
     if nesting >= MAX_NESTING:
         raise InputError(f"A label may be nested {MAX_NESTING} deep at most.")
     if isinstance(value, tuple | list):

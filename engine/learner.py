@@ -134,15 +134,7 @@ class Learner:
 
     def _choices(self, allowed: object) -> vec[i64]:
         if allowed is not None:
-            numbers: set[int] = set()
-            for action in listed(allowed, "The allowed actions"):
-                number = self._actions.find(action)
-                if number == ABSENT:
-                    raise self._actions.unknown(action)
-                numbers.add(number)
-            if not numbers:
-                raise InputError("The list of allowed actions is empty. Allow at least one, or start a new episode.")
-            return vec[i64](sorted(numbers))
+            return self._actions.subset(allowed)
         if self._actions.is_open and len(self._usable) < self._actions.size():
             self._usable = counting(self._actions.size())
         if len(self._usable) == 0:

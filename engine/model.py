@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from histree.engine.code_length import expected_information
@@ -69,6 +70,11 @@ class Model:
         """How often each first response began an episode."""
         return {self._response(number): count for number, count in self._knowledge.starts.items()}
 
+    @property
+    def endings(self) -> dict[Label | Mark, int]:
+        """How often each response was the last before a new episode."""
+        return {self._response(number): count for number, count in self._knowledge.endings.items()}
+
     def predict(self, history: Iterable[tuple[Any, Any]], action: object) -> dict[Any, float]:
         """The probability of each response to an action, after (action, response) pairs that may begin anywhere."""
         cursor = Cursor(self._knowledge)
@@ -83,7 +89,11 @@ class Model:
         """The MDL tree, with the most bits saved first."""
         if self._contexts is None:
             self._contexts = self._ranked(self._knowledge.forecaster.rules())
-        return self._contexts
+        # Copies, so that a caller who changes the dicts does not change the model.
+        return tuple(
+            replace(context, counts=dict(context.counts), probabilities=dict(context.probabilities))
+            for context in self._contexts
+        )
 
     def machine(self) -> StateMachine | None:
         """The state machine, where it is a shorter description than the tree."""
@@ -152,6 +162,9 @@ class Model:
     def _response(self, number: int) -> Label | Mark:
         responses: list[Label] = self._knowledge.responses.labels
         return NOTHING if number in (NO_RESPONSE, START) else responses[number]
+
+    def __deepcopy__(self, memo: object) -> Model:
+        return self
 
     def __repr__(self) -> str:
         return f"<histree.Model: {self.steps:,} steps, {self.bits_per_step:.3f} bits a step>"

@@ -59,7 +59,7 @@ class Position:
         self.age = saved.integer("age")
         self.latest = saved.integer("latest", -1, now - 1)
         words = saved.integers("words", -1)
-        require(len(words) % 2 == 0, "position")
+        require(len(words) % 2 == 0 and (self.age == 0 or (len(words) > 0 and words[0] < responses)), "position")
         for back in range(len(words) - 2, -1, -2):
             action, response = words[back + 1], words[back]
             oldest = back == len(words) - 2

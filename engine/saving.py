@@ -19,9 +19,12 @@ Fields = dict[str, object]
 
 
 def seal(fields: Fields) -> bytes:
-    body: bytes = msgpack.packb(fields)
-    sealed: bytes = msgpack.packb(["histree", FORMAT_VERSION, zlib.crc32(body), body])
-    return sealed
+    packer = msgpack.Packer(autoreset=False)
+    packer.pack(fields)
+    body = packer.getbuffer()
+    # The body's bin 32 header is written here, which saves two copies of what may be tens of megabytes.
+    header = msgpack.packb(FORMAT_VERSION) + msgpack.packb(zlib.crc32(body)) + b"\xc6" + len(body).to_bytes(4, "big")
+    return b"".join([_OPENING, header, body])
 
 
 def unseal(data: object) -> Saved:

@@ -72,6 +72,25 @@ class Vocabulary:
             raise self.unknown(value)
         return self.add(value)
 
+    def subset(self, values: object) -> vec[i64]:
+        """The numbers of the allowed actions, in rising order."""
+        given = list(listed(values, "The allowed actions"))
+        if not given:
+            raise InputError("The list of allowed actions is empty. Allow at least one, or start a new episode.")
+        numbers: set[int] = {self.find(value) for value in given}
+        if len(given) == self.size() and self._looks_like_flags(given, len(numbers)):
+            raise InputError("Allowed actions are listed, not flagged. For a mask, use numpy.flatnonzero(mask).")
+        if ABSENT in numbers:
+            raise self.unknown(next(value for value in given if self.find(value) == ABSENT))
+        return vec[i64](sorted(numbers))
+
+    def _looks_like_flags(self, values: list[object], distinct: int) -> bool:
+        """Since False equals 0, a mask would pass for a list of the actions 0 and 1."""
+        labels = [to_label(value) for value in values]
+        if not all(label in (0, 1) for label in labels):
+            return False
+        return distinct < len(labels) or (isinstance(labels[0], bool) and not isinstance(self.labels[0], bool))
+
     def unknown(self, value: object) -> InputError:
         known = ", ".join([quoted(label) for label in self.labels[:8]]) + (", ..." if self.size() > 8 else "")
         advice = "" if self.kind == "action" else " Declare it, or leave the responses undeclared to accept any."

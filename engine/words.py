@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, final
 
 from histree.engine.codes import Code, Decoder, Word
-from histree.engine.errors import InputError
+from histree.engine.errors import InputError, ModelFileError
 from histree.engine.labels import NOTHING, RESET, quoted
 from histree.engine.learner import Learner
 from histree.engine.model import Model
@@ -81,11 +81,21 @@ class Engine:
         """An engine that goes on exactly as the saved one would."""
         saved = unseal(data)
         learner = Learner._load(saved)
-        require(saved.has("pending") and learner.action_codes == list(learner.actions), "code of actions")
+        if not saved.has("pending"):
+            raise ModelFileError("These bytes hold a Learner, not an Engine. Use Learner.from_bytes.")
+        require(learner.action_codes == list(learner.actions), "code of actions")
         engine = Engine(learner.action_codes, learner.response_codes)
         engine._learner = learner
         asked = saved.raw("asked")
         require(asked is None or asked in learner.actions, "latest action")
         engine._asked = None if asked is None else str(asked)
-        require(not engine._decoder.feed(saved.raw("pending")), "unfinished word")
+        try:
+            whole = bool(engine._decoder.feed(saved.raw("pending")))
+        except InputError:
+            whole = True
+        require(not whole, "unfinished word")
         return engine
+
+    def __reduce__(self) -> tuple[object, tuple[bytes]]:
+        """Lets `copy.deepcopy` work."""
+        return Engine.from_bytes, (self.to_bytes(),)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import random
+from collections import Counter
 from typing import TYPE_CHECKING
 
 from histree.adapters.environment import Step
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
 
 
 class ModelWorld:
-    """Draws each response from the model's prediction. Episodes start as the learned ones did, and never end."""
+    """Draws each response from the model's prediction. Episodes start as the learned ones did."""
 
     def __init__(self, model: Model, name: str = "model") -> None:
         if not model.responses or not model.actions:
@@ -22,6 +23,7 @@ class ModelWorld:
         self.name, self.actions, self.responses = name, model.actions, model.responses
         self.resettable = model.resets > 1 or model.options.resettable
         self._starts, self._cursor = model.starts, model.cursor()
+        self._final = _final_responses(model) if self.resettable else set()
         self.reset(0)
 
     def reset(self, seed: int | None = None) -> Step | None:
@@ -34,7 +36,16 @@ class ModelWorld:
         self._cursor.start(first)
         return None if first is NOTHING else Step(first)
 
-    def step(self, action: Label) -> Label:
+    def step(self, action: Label) -> Label | Step:
         response: Label = self._cursor.sample(action, self._random.random())
         self._cursor.advance(action, response)
-        return response
+        return Step(response, done=True) if response in self._final else response
+
+
+def _final_responses(model: Model) -> set[Label]:
+    """Those after which an episode has always ended, at least three times. The run's last step had no chance to."""
+    given: Counter[Label] = Counter()
+    for context in model.contexts():
+        given.update(context.counts)
+    endings = model.endings
+    return {response for response, count in given.items() if endings.get(response, 0) >= max(count - 1, 3)}

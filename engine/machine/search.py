@@ -143,11 +143,12 @@ class Search:
         if self.leads:
             self.due = now + 16 + min(now, now * (self._patience + 1) // 12)
         else:
-            self.due = now + (now // 3 if now < 2048 else now)
+            self.due = now + (now // 3 if now < 2048 else now if now < _LONGEST_SAMPLE // 2 else 3 * now)
 
     def dump(self) -> Fields:
         return {
             "found": None if self.found is None else self.found.dump(),
+            "saving": self.saving,
             "due": self.due,
             "chance": self._chance.state,
             "marks": packed(self._marks),
@@ -164,6 +165,7 @@ class Search:
         if saved.has("climb"):
             self._climb = Climb.load(saved.part("climb"), self._alphabets, self._chance)
         self._find_mark()
+        self.saving = saved.number("saving", -1e300)
         self.due = saved.integer("due")
         self._chance.state = saved.integer("chance")
         self._marks = saved.floats("marks", _MARKS, -1.0)

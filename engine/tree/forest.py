@@ -26,31 +26,40 @@ class Forest:
     """Where past actions do not matter, branching on them spreads the data thin, and the `blind` tree learns faster.
 
     The `full` tree can learn whatever the blind one can, so the blind one is dropped once it is far behind.
-    With a single action they are the same, and only the blind one is kept.
+    With a single action they are the same, and only the blind one is planted.
     """
 
     def __init__(self, alphabets: Alphabets, trail: Trail, depth: i64, one_action: bool, budget: i64) -> None:
-        self._alphabets = alphabets
         self.bits = 0.0  # of the latest step
+        self._alphabets = alphabets
+        self._trail = trail
         self._depth = depth
-        self._one_action = one_action
-        self._blind: Growth | None = Growth(
-            WeightedTree(alphabets, depth, 2), trail, budget if one_action else budget // 2
-        )
-        self._full = None if one_action else Growth(WeightedTree(alphabets, depth, 1), trail, budget // 2)
+        self._budget = budget
+        self._blind: Growth | None = Growth(WeightedTree(alphabets, depth, 2), trail, budget)
+        self._full: Growth | None = None
         self._neighbours = Neighbours(alphabets, budget // 8)
         self._odds = 1.0  # of the blind tree against the full one
+        if not one_action:
+            self._plant_full()
+
+    def _plant_full(self) -> None:
+        self._full = Growth(WeightedTree(self._alphabets, self._depth, 1), self._trail, self._budget // 2)
+        if self._blind is not None:
+            self._blind.budget = self._budget // 2
 
     def observe(self, position: Position, action: i64, response: i64) -> float:
         """Learn from a step, and return the probability that it had."""
         prior = self._neighbours.prior(position, response)
-        if self._depth > 0 and not self._one_action:
+        if self._depth > 0 and self._full is not None:
             self._neighbours.observe(position, action, response)
         blind, full = self._blind, self._full
         if blind is None or full is None:
             only = self._best()
             probability = only.observe(position, action, response, prior)
             self.bits = only.bits
+            if full is None and self._alphabets.actions > 1:  # it was resumed on a world with more actions
+                self._plant_full()
+                self._odds = _CERTAIN
             return probability
         by_blind = self._odds * blind.observe(position, action, response, prior)
         by_full = full.observe(position, action, response, prior)
@@ -82,7 +91,7 @@ class Forest:
 
     def frozen(self, alphabets: Alphabets) -> Forest:
         """A copy that can forecast, but not learn."""
-        twin = Forest(alphabets, Trail(8), self._depth, self._one_action, 0)
+        twin = Forest(alphabets, Trail(8), self._depth, self._full is None, 0)
         twin._odds = self._odds
         twin._neighbours.restore(Saved(self._neighbours.dump()))
         if self._blind is None:
@@ -103,6 +112,8 @@ class Forest:
     def restore(self, saved: Saved) -> None:
         self._odds = saved.number("odds", 0.0, _CERTAIN)
         self._neighbours.restore(saved.part("neighbours"))
+        if self._full is None and saved.has("full"):
+            self._plant_full()
         if self._full is not None:
             self._full.restore(saved.part("full"))
         if self._blind is not None and (self._full is None or saved.has("blind")):

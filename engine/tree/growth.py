@@ -20,6 +20,8 @@ from histree.engine.vectors import floats, integers
 
 _MOST_REPLAYED: Final = 4096  # events for one extension, which bounds the time of a step
 _ALWAYS_TUNED: Final = 2048  # steps; after them the strengths move slowly, and a sample will do
+_NODE_BITS: Final = 8.0
+_NODES_PER_BIT: Final = 256.0
 _LOTS: Final = 256
 _NODE_BYTES: Final = 24  # beside the store's
 
@@ -31,6 +33,7 @@ class Growth:
     On each path, the first node whose split is not proven is the MDL context. A leaf at or below it is extended once
     it has spent the square root of the bits that the context has spent. So the search looks ever deeper, as a world
     like parity needs, while the nodes that explain nothing grow only as the square root of the data.
+    While the tree is small, a leaf may instead pay for naming a node: 8 bits, and one more for each 256 nodes.
     A leaf with a single response has nothing to explain. New nodes are filled from the trail.
     """
 
@@ -38,7 +41,7 @@ class Growth:
         self.tree = tree
         self.bits = 0.0  # of the latest step
         self._trail = trail
-        self._budget = budget
+        self.budget = budget
         self._spent = floats(1)  # bits, for each node
         self._latest = integers(1, -1)  # for each leaf, the time of its latest event
         self._earlier = vec[i64]()  # beside each event of the trail, the time of its leaf's previous one
@@ -50,9 +53,9 @@ class Growth:
         # The share of steps that resting subtrees see falls from a half to a sixteenth.
         sampled = lot < _LOTS // 16 or lot * steps < _LOTS * LONG_RUN // 2
         probability = self.tree.observe(position, action, response, prior, sampled)
-        if lot == 0 or lot * steps < _LOTS * _ALWAYS_TUNED:
+        if lot == 0 or lot * steps < _LOTS * _ALWAYS_TUNED:  # always within the sample
             self.tree.tune(response, prior)
-        self.bits = -log2(probability)
+        self.bits = 0.0 - log2(probability)  # never -0.0
         self._charge(position, self.bits)
         return probability
 
@@ -61,7 +64,7 @@ class Growth:
         if tree.store.nodes() > len(self._spent):
             self._cover_new_nodes()
         anchor: i64 = -1
-        for level in range(tree.length):
+        for level in range(tree.first, tree.length):
             node = tree.path[level]
             self._spent[node] += bits
             if anchor < 0 and tree.odds[node] > PROVEN:
@@ -77,13 +80,14 @@ class Growth:
                 if leaf < 0:
                     break
                 tree.path[level] = leaf
-        if tree.store.bytes_used() + _NODE_BYTES * tree.store.nodes() > self._budget:
+        if tree.store.bytes_used() + _NODE_BYTES * tree.store.nodes() > self.budget:
             self._prune()
 
     def _is_due(self, leaf: i64, level: i64, anchor: i64) -> bool:
         store = self.tree.store
         spent = self._spent[leaf]
-        if spent * spent < self._spent[anchor] or level + 1 == self.tree.levels:
+        earned = spent * spent >= self._spent[anchor] or spent >= _NODE_BITS + float(store.nodes()) / _NODES_PER_BIT
+        if not earned or level + 1 == self.tree.levels:
             return False
         return store.counts.size(leaf) > 1 and store.keys[leaf] != START and store.keys[leaf] != GAP
 
@@ -159,7 +163,7 @@ class Growth:
             parent = store.parents[node]
             proven = parent == 0 or tree.odds[parent] <= PROVEN
             usefulness[node] = min(usefulness[parent], store.totals[node] * (64.0 if proven else 1.0))
-        kept = store.most_useful(usefulness, self._budget // 2, _NODE_BYTES)
+        kept = store.most_useful(usefulness, self.budget // 2, _NODE_BYTES)
         tree.keep_only(kept)
         spent = floats(len(kept))
         for node in range(len(kept)):

@@ -19,7 +19,8 @@ PROVEN: Final = 1.0 / 32.0  # by Ville's inequality, a useless split ever reache
 LONG_RUN: Final = 1 << 15  # steps
 _RESTING_ODDS: Final = 2.0
 _RESTING_VISITS: Final = 128.0
-_LEAST_ODDS: Final = 1e-12  # bounded odds can turn when the world changes
+_CERTAIN_ODDS: Final = 1e-15
+_LEAST_ODDS: Final = 1e-20  # bounded odds can turn when the world changes
 _MOST_ODDS: Final = 1e12
 
 
@@ -41,6 +42,7 @@ class WeightedTree:
         self.to_prior = Strengths(2 * self.levels, 1.0)
         self.to_parent = Strengths(2 * self.levels, 0.5)
         self.path = integers(self.levels)  # of the latest descent
+        self.first: i64 = 0  # the first level that it weighed
         self.length: i64 = 0
         self._rests = vec[bool]([False] * self.levels)
         self._own = floats(self.levels)
@@ -57,10 +59,9 @@ class WeightedTree:
         return child
 
     def estimate(self, kind: i64, count: float, total: float, prior: float, parent: float) -> float:
-        """Multiplying by the reciprocal lets the divisions of a whole path overlap."""
         to_prior = self.to_prior.values[kind]
         to_parent = self.to_parent.values[kind]
-        return (count + to_prior * prior + to_parent * parent) * (1.0 / (total + to_prior + to_parent))
+        return (count + to_prior * prior + to_parent * parent) / (total + to_prior + to_parent)
 
     def rests(self, node: i64) -> bool:
         """In a long run, a node whose children have shown nothing predicts alone, and they see only a sample."""
@@ -71,18 +72,27 @@ class WeightedTree:
         )
 
     def observe(self, position: Position, action: i64, response: i64, prior: float, sampled: bool) -> float:
-        """Count an event along its path, and return the probability that it had."""
-        store = self.store
+        """Count an event along its path, and return the probability that it had.
+
+        Outside the sample, a resting node ends the path, and the splits at its top that are certain are not weighed.
+        """
+        store, path = self.store, self.path
         own = prior
         node = self.child_or_new(ROOT, action)
         level: i64 = 0
+        while not sampled and self.odds[node] < _CERTAIN_ODDS:
+            key = self.key_below(position, level)
+            if key == GAP:
+                break
+            own = self._count(node, level, response, prior, own)
+            path[level] = node
+            node = self.child_or_new(node, key)
+            level += 1
+        self.first = level
         while True:
-            total = store.totals[node]
-            kind = kind_of(level, store.counts.size(node))
             rests = self._rests[level] = self.rests(node)
-            own = self.estimate(kind, float(store.record(node, response)), total, prior, own)
-            self.path[level] = node
-            self._own[level] = own
+            own = self._own[level] = self._count(node, level, response, prior, own)
+            path[level] = node
             if (rests and not sampled) or store.children.size(node) == 0:
                 break
             key = self.key_below(position, level)
@@ -94,13 +104,19 @@ class WeightedTree:
         self.length = level + 1
         return self._weigh(own)
 
+    def _count(self, node: i64, level: i64, response: i64, prior: float, parent: float) -> float:
+        """Count a response at a node, and return the node's estimate for it beforehand."""
+        total = self.store.totals[node]
+        kind = kind_of(level, self.store.counts.size(node))
+        return self.estimate(kind, float(self.store.record(node, response)), total, prior, parent)
+
     def _weigh(self, mixed: float) -> float:
-        for level in range(self.length - 2, -1, -1):
+        for level in range(self.length - 2, self.first - 1, -1):
             node = self.path[level]
             odds = self.odds[node]
             own = self._own[level]
             self.set_odds(node, odds * own / mixed)
-            mixed = own if self._rests[level] else (odds * own + mixed) * (1.0 / (odds + 1.0))
+            mixed = own if self._rests[level] else (odds * own + mixed) / (odds + 1.0)
         return mixed
 
     def set_odds(self, node: i64, odds: float) -> None:
@@ -190,6 +206,7 @@ class WeightedTree:
         for node in range(1, store.nodes()):
             level = levels[node] = levels[store.parents[node]] + 1
             require(level < self.levels and self._is_key(level, store.keys[node]), "tree")
+            require(store.children.size(node) > 0 or self.odds[node] == 1.0, "tree")
 
     def _is_key(self, level: i64, key: i64) -> bool:
         if level > 0 and (key == START or key == GAP):
