@@ -3,6 +3,7 @@ import pytest
 
 from histree.engine.errors import InputError
 from histree.engine.events import MAX_ACTIONS, MAX_HISTORIES, MAX_RESPONSES
+from histree.engine.labels import RESET
 from histree.engine.learner import Learner
 
 BAD_SETTINGS = {
@@ -33,6 +34,7 @@ BAD_CALLS = {
     "unknown response": (lambda it: it.observe("left", "dim"), "Unknown response 'dim'.*'dark', 'light'"),
     "unknown first response": (lambda it: it.start("dim"), "Unknown response 'dim'"),
     "unknown action in a mask": (lambda it: it.act(["left", "up"]), "Unknown action 'up'"),
+    "reset as a step": (lambda it: it.observe(RESET, "dark"), "call start"),
     "empty mask": (lambda it: it.act([]), "empty"),
     "mask that is no list": (lambda it: it.act(3), "list"),
     "last of many": (lambda it: it.observe_many(["left"] * 3, ["dark", "dark", "dim"]), "'dim'"),
@@ -126,3 +128,15 @@ def test_an_error_shows_a_long_label_briefly_and_as_text():
         Learner("ab").observe("\x1b[2J" + "x" * 10_000, 0)
     assert str(refusal.value).isprintable()
     assert len(str(refusal.value)) < 300
+
+
+@pytest.mark.parametrize("flags", [[False, False, True], np.array([0, 0, 1], np.int8), np.array([False, True])])
+def test_a_mask_of_flags_is_not_taken_for_the_actions_zero_and_one(flags):
+    with pytest.raises(InputError, match="flatnonzero"):
+        Learner(range(len(flags))).act(flags)
+
+
+@pytest.mark.parametrize("actions", [[0, 1], [False, True]])
+def test_zero_and_one_may_both_be_allowed(actions):
+    learner = Learner(actions, policy="random")
+    assert {learner.act(actions) for _ in range(50)} == set(actions)

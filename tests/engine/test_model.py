@@ -41,6 +41,7 @@ def test_a_model_does_not_change_with_what_is_done_to_its_answers(explored):
     expected = repr(all_that_it_says(model, []))
     model.predict([], "left").clear()
     model.starts["dark"] = 1
+    model.contexts()[0].counts.clear()
     with pytest.raises(AttributeError):
         model.steps = 0
     assert repr(all_that_it_says(model, [])) == expected
@@ -52,6 +53,7 @@ def test_the_totals_and_the_curve_are_sums_of_the_surprises(explored):
     model = learner.model()
     assert (model.steps, model.resets) == (1000, sum(action is RESET for action, _ in run.events))
     assert model.starts == {0: model.resets}
+    assert model.endings == {"pit": model.resets - 1}
     assert model.bits_per_step == learner.bits_per_step == pytest.approx(totals[-1] / 1000)
     steps, bits = zip(*model.curve, strict=True)
     assert list(bits) == pytest.approx([totals[step] for step in steps])

@@ -1,3 +1,4 @@
+import copy
 import random
 
 import pytest
@@ -115,3 +116,11 @@ def test_an_engine_saved_within_a_word_goes_on_exactly(responses):
         twin = Engine.from_bytes(twin.to_bytes())
         assert twin.feed(bit) == engine.feed(bit)
     assert twin.to_bytes() == engine.to_bytes()
+
+
+def test_words_codes_engines_and_models_can_be_deep_copied():
+    engine = new_engine()
+    word = engine.act()
+    twin, twin_word, code, model = copy.deepcopy((engine, word, Code(RESPONSES), engine.model()))
+    assert twin.feed("1011") == engine.feed("1011")
+    assert (twin_word, [str(each) for each in code.words], model.steps) == (word, RESPONSES, 0)
