@@ -26,12 +26,14 @@ class Automaton:
         self.uses = uses
         self.states: i64 = len(targets) // symbols.size
         self.tries = floats(self.states * symbols.group_count())  # for each cell
+        self._arrivals = integers(self.states)  # by steps, as against anchors
         self._entries = Rows()  # one row: the state that each response has most often led to
         self._entries.add_row()
         most = integers(symbols.distinct_outcomes)
         for edge in range(len(targets)):
             symbol = edge % symbols.size
             if symbol >= symbols.anchors:
+                self._arrivals[targets[edge]] += uses[edge]
                 self.tries[edge // symbols.size * symbols.group_count() + symbols.groups[symbol]] += float(uses[edge])
             if uses[edge] > most[symbols.outcomes[symbol]] and action_of(symbols.events[symbol]) != GAP:
                 most[symbols.outcomes[symbol]] = uses[edge]
@@ -42,6 +44,10 @@ class Automaton:
         if symbol >= 0:
             return self.targets[self.symbols.edge(state, symbol)]
         return 0 if action == GAP else self._entries.get(0, response, 0 if action > GAP else state)
+
+    def is_sure_of(self, anchor: i64) -> bool:
+        """One or two episodes may have begun with steps that fit several states, unless this one is only for starts."""
+        return self.uses[anchor] > 2 or (self.uses[anchor] > 0 and self._arrivals[self.targets[anchor]] == 0)
 
     def table_for(self, symbols: Symbols) -> vec[i64]:
         """The same transitions, for another sample."""

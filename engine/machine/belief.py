@@ -34,18 +34,27 @@ class Belief:
     def advance(self, action: i64, response: i64) -> None:
         automaton = self._automaton
         symbol = automaton.symbols.find(action, response)
-        if action == GAP or (symbol < 0 and action > GAP):
-            self._forget()
+        if action >= GAP:
+            self._begin(-1 if action == GAP else symbol)
             return
-        if symbol >= 0 and (self.state != UNSURE or symbol < automaton.symbols.anchors):
-            edge = automaton.symbols.edge(self.state, symbol)
-            if automaton.uses[edge] > 0:
-                self.state = automaton.targets[edge]
-                return
+        if symbol >= 0 and self.state != UNSURE and automaton.uses[automaton.symbols.edge(self.state, symbol)] > 0:
+            self.state = automaton.targets[automaton.symbols.edge(self.state, symbol)]
+            return
         if self.state != UNSURE:
             self.weights = floats(automaton.states)
             self.weights[self.state] = 1.0
         self._filter(symbol, action, response)
+
+    def _begin(self, anchor: i64) -> None:
+        automaton = self._automaton
+        if anchor >= 0 and automaton.is_sure_of(anchor):
+            self.state = automaton.targets[anchor]
+            return
+        self._forget()
+        if anchor >= 0:
+            for state in range(automaton.states):
+                self.weights[state] /= 2.0
+            self.weights[automaton.targets[anchor]] += 0.5
 
     def _filter(self, symbol: i64, action: i64, response: i64) -> None:
         automaton = self._automaton

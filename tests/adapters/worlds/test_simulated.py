@@ -1,6 +1,7 @@
 import pytest
 
 import histree
+from histree.adapters.worlds.simulated import ModelWorld
 from histree.comparing import Probes
 
 
@@ -31,3 +32,12 @@ def test_episodes_start_as_the_learned_ones_did():
 def test_a_file_that_is_no_model_is_refused(written):
     with pytest.raises(histree.InputError, match=r"notes\.txt"):
         written("notes.txt", "hello")
+
+
+def test_an_episode_ends_after_a_response_that_always_ended_one():
+    learner = histree.Learner(["go"], resettable=True)
+    for _ in range(20):
+        learner.start("home")
+        learner.observe_many(None, ["road", "hole"])
+    world = ModelWorld(learner.model())
+    assert [world.step("go"), world.step("go")] == ["road", histree.Step("hole", done=True)]
