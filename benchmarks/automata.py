@@ -24,6 +24,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
 
+from benchmarks.tables import header, row
 from histree import NOTHING
 from histree.adapters.in_memory import InMemoryDriver
 from histree.adapters.worlds.dot import read_dot
@@ -182,13 +183,13 @@ def main(folder: Path = FOLDER, seeds: int = SEEDS, only: list[str] | None = Non
     if not paths:
         print(f"No DOT files in {folder}. Name a folder of them: python -m benchmarks.automata FOLDER")
         return
-    print("| Model | States | AALpy | Its steps | Resets | Error | Our steps | Resets | Error | Ours / its steps |")
-    print("|---|--:|---|--:|--:|--:|--:|--:|--:|--:|")
+    titles = "Model", "States", "AALpy", "Its steps", "Resets", "Error", "Our steps", "Resets", "Error"
+    header(f"Beside AALpy, with real resets: the median of {seeds} seeds.", *titles, "Ours / its steps")
     for path in paths:
         table = read_dot(path)
-        stochastic = any(len(cell) > 1 for row in table.rows for cell in row)
-        for row in (stochastic_rows if stochastic else deterministic_rows)(table, seeds, budget):
-            print(f"| {' | '.join(row)} |", flush=True)
+        stochastic = any(len(cell) > 1 for state in table.rows for cell in state)
+        for cells in (stochastic_rows if stochastic else deterministic_rows)(table, seeds, budget):
+            row(*cells)
 
 
 if __name__ == "__main__":

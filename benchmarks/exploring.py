@@ -11,7 +11,8 @@ from typing import Any
 
 import histree
 from benchmarks.judge import judge_module
-from benchmarks.tables import apart, header, peak_megabytes, row
+from benchmarks.tables import header, row
+from benchmarks.usage import apart, peak_megabytes
 
 
 def make_world(name: str, seed: int = 1) -> Any:

@@ -1,6 +1,5 @@
 """Start-up, the reports, saving and loading."""
 
-import resource
 import statistics
 import subprocess
 import sys
@@ -12,6 +11,8 @@ from pathlib import Path
 import numpy as np
 
 import histree
+from benchmarks.tables import header, row
+from benchmarks.usage import children_seconds
 from histree.report.text import text_report
 
 RUNS = 5
@@ -34,12 +35,7 @@ def seconds(work, clock=time.process_time):
     return statistics.median(times)
 
 
-def children_cpu():
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
-def process_seconds(*arguments, clock=children_cpu):
+def process_seconds(*arguments, clock=children_seconds):
     """The time of a whole Python process."""
     run = partial(subprocess.run, [sys.executable, *map(str, arguments)], check=True, stdout=subprocess.DEVNULL)
     return seconds(run, clock)
@@ -76,22 +72,21 @@ def reports(learner, path):
     return figures
 
 
-def print_table(corner, columns):
-    print(f"| {corner} | {' | '.join(columns)} |\n|---|{'---:|' * len(columns)}")
-    for row in next(iter(columns.values())):
-        print(f"| {row} | {' | '.join(f'{column[row] * 1000:,.1f}' for column in columns.values())} |")
+def print_table(title, columns):
+    header(title, "Work", *columns)
+    for work in next(iter(columns.values())):
+        row(work, *(f"{column[work] * 1000:,.1f}" for column in columns.values()))
 
 
 def main():
-    print_table("Start-up, ms", {"Wall": start_up(time.perf_counter), "CPU": start_up(children_cpu)})
-    print()
+    print_table("Start-up, in ms.", {"Wall": start_up(time.perf_counter), "CPU": start_up(children_seconds)})
     columns = {}
     with tempfile.TemporaryDirectory() as folder:
         for contexts in SIZES:
             learner, path = learner_with(contexts), Path(folder, f"{contexts}.histree")
             figures = reports(learner, path)
             columns[f"{len(learner.model().contexts()):,} contexts, {path.stat().st_size / 1e6:.1f} MB"] = figures
-    print_table("CPU time, ms", columns)
+    print_table("CPU time, in ms.", columns)
 
 
 if __name__ == "__main__":

@@ -10,6 +10,9 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.tables import header, row
+from benchmarks.usage import RSS_PER_MEGABYTE
+
 ROWS = 10_000_000
 ACTIONS = ("north", "east", "south", "west")
 SIDE = 4
@@ -59,18 +62,18 @@ def walk(rows: int) -> Iterator[tuple[str, int]]:
 
 
 def write_log(folder: Path, kind: str, rows: int) -> Path:
-    suffix, header, row = LOGS[kind]
+    suffix, first_line, line = LOGS[kind]
     path = folder / f"log.{suffix}"
     with path.open("w") as file:
-        file.write(header)
+        file.write(first_line)
         if "interleaved" in kind:
             # Each episode is its own stretch of the walk, so that there is as much to learn as in the other logs.
             steps = np.array([(ACTIONS.index(action), cell) for action, cell in walk(rows - rows % 2000)], np.int8)
             turns = steps.reshape(2000, -1, 2).swapaxes(0, 1)
             pairs = ((ACTIONS[action], cell) for turn in turns for action, cell in turn.tolist())
-            file.writelines(row(n, *pair) for n, pair in enumerate(pairs))
+            file.writelines(line(n, *pair) for n, pair in enumerate(pairs))
         else:
-            file.writelines(row(n, *pair) for n, pair in enumerate(walk(rows)))
+            file.writelines(line(n, *pair) for n, pair in enumerate(walk(rows)))
     return path
 
 
@@ -83,11 +86,11 @@ def measure(*arguments: object) -> tuple[float, float]:
     )
     command = [sys.executable, "-c", watcher, sys.executable, *map(str, arguments)]
     seconds, peak = subprocess.check_output(command, env=os.environ | {"OPENBLAS_NUM_THREADS": "1"}).split()
-    return float(seconds), int(peak) / (2**20 if sys.platform == "darwin" else 2**10)
+    return float(seconds), int(peak) / RSS_PER_MEGABYTE
 
 
 def main(rows: int = ROWS) -> None:
-    print("| Log | Rows | Work | Million rows a CPU second | Peak MB |\n|---|---:|---|---:|---:|")
+    header("Each in a new process, start-up included.", "Log", "Rows", "Work", "Million rows a CPU second", "Peak MB")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         model = folder / "model"
@@ -103,7 +106,7 @@ def main(rows: int = ROWS) -> None:
                         work["pandas `read_csv` alone"] = ("-c", PEER, log)
                 for title, arguments in work.items():
                     seconds, peak = measure(*arguments)
-                    print(f"| {kind} | {count:,} | {title} | {count / seconds / 1e6:.2f} | {peak:.0f} |", flush=True)
+                    row(kind, f"{count:,}", title, f"{count / seconds / 1e6:.2f}", f"{peak:.0f}")
 
 
 if __name__ == "__main__":

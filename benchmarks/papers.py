@@ -9,12 +9,9 @@ Times are CPU time, and include the world's step and the Python loop.
 from __future__ import annotations
 
 import argparse
-import importlib
 import json
 import math
 import random
-import resource
-import sys
 from collections.abc import Iterable
 from functools import partial
 from itertools import product
@@ -26,13 +23,15 @@ from typing import Any
 
 import histree
 from benchmarks.exhaustive import minimum
+from benchmarks.judge import FOLDER, judge_module
+from benchmarks.tables import header, row
+from benchmarks.usage import peak_megabytes
 from histree import paper
 from histree.engine.chance import Chance
 from histree.engine.options import POLICIES
 from histree.engine.paper.policies import PaperPolicy
 from histree.engine.vectors import counting, floats
 
-JUDGE = Path("../shared/judge")
 LEFT, DARK, LIGHT = ("left", "dark"), ("right", "dark"), ("right", "light")
 # The probability of light on going right, after each event. Left always gives dark.
 SMALL_WORLDS = {"flicker": {LEFT: 1.0, DARK: 1.0, LIGHT: 4 / 9}, "toggle": {LEFT: 0.5, DARK: 1.0, LIGHT: 0.0}}
@@ -86,20 +85,6 @@ def run_to(learner: histree.Learner, world: Any, steps: int) -> float:
         action = act()
         observe(action, step(action))
     return (process_time() - began) / count
-
-
-def row(*cells: object) -> None:
-    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
-
-
-def header(title: str, *cells: object) -> None:
-    print(f"\n{title}\n")
-    row(*cells)
-    row(*["---"] * len(cells))
-
-
-def peak_megabytes() -> float:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 
 
 def long_run(name: str, policy: str) -> list[str]:
@@ -249,11 +234,8 @@ def median_steps(runs: Iterable[float], seeds: int) -> float:
 
 
 def judged(folder: Path, policies: list[str], names: list[str] | None, seeds: int = 9) -> None:
-    if not (folder / "run.py").is_file():
-        print(f"\nThere is no judge in {folder}, so the table of policies is left out.")
+    if (judge := judge_module("run", folder)) is None:
         return
-    sys.path.insert(0, str(folder))
-    judge = importlib.import_module("run")
     baselines = json.loads(judge.KEPT.read_text())
     columns = {f"`{policy}`, paper": {"policy": policy, "preset": "paper"} for policy in policies}
     columns |= {f"`{policy}`, default": {"policy": policy} for policy in policies if policy in ("curious", "random")}
@@ -274,7 +256,7 @@ def judged(folder: Path, policies: list[str], names: list[str] | None, seeds: in
 def main() -> None:
     tables = "speed", "recovery", "convergence", "time", "gap", "judge"
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("judge", nargs="?", type=Path, default=JUDGE)
+    parser.add_argument("judge", nargs="?", type=Path, default=FOLDER)
     parser.add_argument("--only", nargs="+", choices=tables, default=tables)
     parser.add_argument("--seeds", type=int, help="in place of each table's own number")
     parser.add_argument("--policies", nargs="+", choices=POLICIES, default=POLICIES, help="for the judge's table")

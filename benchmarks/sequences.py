@@ -13,7 +13,8 @@ import numpy as np
 
 import histree
 from benchmarks.sources import draw_from_chain, draw_from_tree, tree_source
-from benchmarks.tables import apart, header, peak_megabytes, row
+from benchmarks.tables import header, row
+from benchmarks.usage import apart, peak_megabytes
 
 SOURCES = range(10, 15)  # seeds
 HELD_OUT = 50_000

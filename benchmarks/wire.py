@@ -22,6 +22,8 @@ from importlib.util import find_spec
 import msgpack
 
 import histree
+from benchmarks.tables import header, row
+from benchmarks.usage import children_seconds
 
 STEPS = 60_000
 SERVE = [sys.executable, "-m", "histree", "serve"]
@@ -48,9 +50,7 @@ while (request := msgpack.unpackb(os.read(0, 65536)))["type"] != "bye":
 
 def cpu_seconds() -> float:
     """Of this process, and of the children that it has waited for."""
-    import resource
-
-    return sum(sum(resource.getrusage(who)[:2]) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    return time.process_time() + children_seconds()
 
 
 def rate(run: Callable[[int], object], steps: int, clock: Callable[[], float] = cpu_seconds) -> float:
@@ -133,35 +133,32 @@ def slow_simulator_rate(workers: int) -> float:
 def print_transports() -> None:
     pipe, tcp = ("a bare ping-pong, pipe", rate(bare_pipe, STEPS)), ("a bare ping-pong, TCP", rate(bare_tcp, STEPS))
     loop = ("a plain loop of act and observe", rate(learner_alone, STEPS))
-    print("| Learner choosing actions | Steps per CPU second | Beside | Steps per CPU second | Ratio |")
-    print("|---|---:|---|---:|---:|")
+    header("Steps per CPU second.", "Learner choosing actions", "Ours", "Beside", "Theirs", "Ratio")
 
-    def row(name: str, run: Callable[[int], object], peer: tuple[str, float]) -> None:
+    def beside(name: str, run: Callable[[int], object], peer: tuple[str, float]) -> None:
         ours = rate(run, STEPS)
-        print(f"| {name} | {ours:,.0f} | {peer[0]} | {peer[1]:,.0f} | {ours / peer[1]:.2f} |", flush=True)
+        row(name, f"{ours:,.0f}", peer[0], f"{peer[1]:,.0f}", f"{ours / peer[1]:.2f}")
 
     if find_spec("gymnasium"):
         gym = ("AsyncVectorEnv, one FrozenLake, no learner", rate(async_vector_env, STEPS // 4))
-        row("maze, subprocess", over_pipe, gym)
-        row("Gymnasium's FrozenLake, subprocess", partial(over_pipe, world="gym:FrozenLake-v1"), gym)
-    row("maze, subprocess", over_pipe, pipe)
-    row("maze, TCP", partial(over_socket, address="tcp://127.0.0.1:0"), tcp)
+        beside("maze, subprocess", over_pipe, gym)
+        beside("Gymnasium's FrozenLake, subprocess", partial(over_pipe, world="gym:FrozenLake-v1"), gym)
+    beside("maze, subprocess", over_pipe, pipe)
+    beside("maze, TCP", partial(over_socket, address="tcp://127.0.0.1:0"), tcp)
     with tempfile.TemporaryDirectory() as folder:
-        row("maze, Unix socket", partial(over_socket, address=f"unix://{folder}/socket"), pipe)
-    row("maze, in memory", in_memory, loop)
+        beside("maze, Unix socket", partial(over_socket, address=f"unix://{folder}/socket"), pipe)
+    beside("maze, in memory", in_memory, loop)
 
 
 def print_workers() -> None:
-    print("| Workers, at 10 ms a step | Steps a second | Ratio |")
-    print("|---:|---:|---:|")
+    header("A simulator that takes 10 ms a step.", "Workers", "Steps a second", "Ratio")
     rates = {workers: slow_simulator_rate(workers) for workers in (1, 8)}
     for workers, steps in rates.items():
-        print(f"| {workers} | {steps:,.0f} | {steps / rates[1]:.2f} |")
+        row(workers, f"{steps:,.0f}", f"{steps / rates[1]:.2f}")
 
 
 def main() -> None:
     print_transports()
-    print()
     print_workers()
 
 

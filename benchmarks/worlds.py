@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import histree
+from benchmarks.tables import header, row
 from histree.adapters.worlds.mazes import labyrinth
 from histree.adapters.worlds.table import TableWorld
 from histree.comparing import Probes
@@ -107,12 +108,12 @@ def rows(folder: Path, scale: int) -> Iterator[Row]:
 
 
 def main() -> None:
-    print("| Work | Size | ms | Beside | Its ms |\n|---|---|--:|---|--:|")
+    header("CPU time, at a usual size and at ten times that.", "Work", "Size", "ms", "Beside", "Its ms")
     with tempfile.TemporaryDirectory() as folder:
         for scale in 1, 10:
             for what, size, work, name, peer in rows(Path(folder), scale):
                 theirs = f"{milliseconds(peer):,.1f}" if peer else ""
-                print(f"| {what} | {size} | {milliseconds(work):,.1f} | {name} | {theirs} |", flush=True)
+                row(what, size, f"{milliseconds(work):,.1f}", name, theirs)
 
 
 if __name__ == "__main__":
