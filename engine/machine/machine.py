@@ -76,7 +76,7 @@ class Machine:
         tries = self.store.totals[cell]
         kind = kind_of(0, self.store.counts.size(cell))
         count = float(self.store.record(cell, response))
-        if 0.0 < tries < TELLING_TRIES or count == 0.0 < tries:
+        if 0.0 < tries < TELLING_TRIES:
             self._strengths.learn(kind, count, tries, self._alphabets.prior(response), 1.0)
 
     def transitions(self) -> list[tuple[int, int, int, int, int]]:
