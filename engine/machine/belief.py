@@ -7,7 +7,7 @@ from typing import Final, final
 from librt.vecs import vec
 from mypy_extensions import i64
 
-from histree.engine.events import GAP
+from histree.engine.events import GAP, NO_RESPONSE
 from histree.engine.machine.automaton import Automaton
 from histree.engine.saving import Fields, Saved, packed
 from histree.engine.vectors import floats
@@ -24,6 +24,7 @@ class Belief:
     def __init__(self, automaton: Automaton) -> None:
         self._automaton = automaton
         self.state: i64 = UNSURE
+        self.last: i64 = NO_RESPONSE
         self.weights = vec[float]()  # for each state, while it is unsure
         self._forget()
 
@@ -33,6 +34,7 @@ class Belief:
 
     def advance(self, action: i64, response: i64) -> None:
         automaton = self._automaton
+        self.last = response
         symbol = automaton.symbols.find(action, response)
         if action >= GAP:
             self._begin(-1 if action == GAP else symbol)
@@ -81,10 +83,11 @@ class Belief:
         self.weights = after
 
     def dump(self) -> Fields:
-        return {"state": self.state, "weights": packed(self.weights)}
+        return {"state": self.state, "last": self.last, "weights": packed(self.weights)}
 
     def restore(self, saved: Saved) -> None:
         self.state = saved.integer("state", UNSURE, self._automaton.states - 1)
+        self.last = saved.integer("last", 0, NO_RESPONSE)
         self.weights = saved.floats("weights", self._automaton.states, 0.0, 2.0)
         if self.state == UNSURE and sum(self.weights) < 0.5:
             self._forget()

@@ -4,23 +4,33 @@ from __future__ import annotations
 
 from typing import Final, final
 
+from librt.vecs import append
 from mypy_extensions import i64
 
 from histree.engine.alphabets import Alphabets
 from histree.engine.events import GAP, MAX_HISTORIES, action_of, history_of, response_of
 from histree.engine.machine.automaton import Automaton
 from histree.engine.machine.belief import UNSURE, Belief
-from histree.engine.saving import Fields, Saved, require
+from histree.engine.saving import Fields, Saved, packed, require
 from histree.engine.store import ROOT, TreeStore
 from histree.engine.strengths import TELLING_TRIES, Strengths, kind_of
 from histree.engine.trail import Trail
+from histree.engine.vectors import floats
 
 _MOST_READ: Final = 1 << 14  # events in one step, while it catches up with the trail
+_TELLING_MIXED_TRIES: Final = 500.0  # a cell with several responses may still have rare ones to show
+_MOST_NODES: Final = 1 << 14
+_TO_CELL: Final = 20.0  # the strength that draws a nuance toward its cell
+_FIRST_ODDS: Final = 8.0
 
 
 @final
 class Machine:
-    """Its store has a node for each state, and below that for each action. Steps in an unsure state are not counted."""
+    """Its store has a node for each state, and below that for each action. Steps in an unsure state are not counted.
+
+    A cell with mixed responses has a nuance for each last response. That catches a difference in probability that is
+    too slight to pay for a state.
+    """
 
     def __init__(self, automaton: Automaton, alphabets: Alphabets, since: i64) -> None:
         self.automaton = automaton
@@ -30,6 +40,7 @@ class Machine:
         self.read = since  # the time of the first event that it has not counted
         self._alphabets = alphabets
         self._strengths = Strengths(2, 0.3)
+        self._odds = floats(self.store.nodes(), _FIRST_ODDS)  # for each nuance, of its cell's estimate against its own
         self._beliefs: list[Belief] = []
 
     def belief(self, history: i64) -> Belief:
@@ -40,23 +51,28 @@ class Machine:
     def probability(self, belief: Belief, action: i64, response: i64, by_trees: float) -> float:
         """Where it knows little it falls back on the probability that the trees gave."""
         if belief.state != UNSURE:
-            return self._estimate(belief.state, action, response, by_trees)
+            return self._estimate(belief.state, belief.last, action, response, by_trees)
         probability = 0.0
         total = 0.0
         for state in range(self.automaton.states):
             if belief.weights[state] > 1e-9:
-                probability += belief.weights[state] * self._estimate(state, action, response, by_trees)
+                probability += belief.weights[state] * self._estimate(state, belief.last, action, response, by_trees)
                 total += belief.weights[state]
         return probability / total
 
-    def _estimate(self, state: i64, action: i64, response: i64, by_trees: float) -> float:
+    def _estimate(self, state: i64, last: i64, action: i64, response: i64, by_trees: float) -> float:
         cell = self.store.child(state + 1, action)
         if cell < 0:
             return by_trees
         # Half is the prior, or a response new to both would be paid for twice.
         base = (by_trees + self._alphabets.prior(response)) / 2.0
         strength = self._strengths.values[kind_of(0, self.store.counts.size(cell))]
-        return (float(self.store.count(cell, response)) + strength * base) / (self.store.totals[cell] + strength)
+        own = (float(self.store.count(cell, response)) + strength * base) / (self.store.totals[cell] + strength)
+        nuance = self.store.child(cell, last)
+        if nuance < 0:
+            return own
+        finer = (float(self.store.count(nuance, response)) + _TO_CELL * own) / (self.store.totals[nuance] + _TO_CELL)
+        return (self._odds[nuance] * own + finer) / (self._odds[nuance] + 1.0)
 
     def catch_up(self, trail: Trail) -> None:
         self.read = max(self.read, trail.oldest())
@@ -65,19 +81,32 @@ class Machine:
             belief = self.belief(history_of(event))
             action, response = action_of(event), response_of(event)
             if action < GAP and belief.state != UNSURE:
-                self._count(belief.state, action, response)
+                self._count(belief.state, belief.last, action, response)
             belief.advance(action, response)
             self.read += 1
 
-    def _count(self, state: i64, action: i64, response: i64) -> None:
-        cell = self.store.child(state + 1, action)
-        if cell < 0:
-            cell = self.store.add_child(state + 1, action)
-        tries = self.store.totals[cell]
-        kind = kind_of(0, self.store.counts.size(cell))
-        count = float(self.store.record(cell, response))
-        if 0.0 < tries < TELLING_TRIES:
-            self._strengths.learn(kind, count, tries, self._alphabets.prior(response), 1.0)
+    def _count(self, state: i64, last: i64, action: i64, response: i64) -> None:
+        store = self.store
+        cell = self._child_or_new(state + 1, action)
+        tries = store.totals[cell]
+        distinct = store.counts.size(cell)
+        count = float(store.record(cell, response))
+        prior = self._alphabets.prior(response)
+        if 0.0 < tries < (TELLING_TRIES if distinct == 1 else _TELLING_MIXED_TRIES):
+            self._strengths.learn(kind_of(0, distinct), count, tries, prior, 1.0)
+        if distinct > 1 and (store.nodes() < _MOST_NODES or store.child(cell, last) >= 0):
+            nuance = self._child_or_new(cell, last)
+            own = (count + prior) / (tries + 1.0)
+            total = store.totals[nuance]
+            finer = (float(store.record(nuance, response)) + _TO_CELL * own) / (total + _TO_CELL)
+            self._odds[nuance] = max(1e-12, min(self._odds[nuance] * own / finer, 1e12))
+
+    def _child_or_new(self, node: i64, key: i64) -> i64:
+        child = self.store.child(node, key)
+        if child < 0:
+            child = self.store.add_child(node, key)
+            self._odds = append(self._odds, _FIRST_ODDS)
+        return child
 
     def transitions(self) -> list[tuple[int, int, int, int, int]]:
         """(source, action, response, target, count)."""
@@ -92,6 +121,7 @@ class Machine:
         return {
             "automaton": self.automaton.dump(),
             "store": self.store.dump(),
+            "odds": packed(self._odds),
             "read": self.read,
             "strengths": self._strengths.dump(),
             "beliefs": [belief.dump() for belief in self._beliefs],
@@ -104,9 +134,10 @@ class Machine:
         store = machine.store = TreeStore.load(saved.part("store"), alphabets.responses)
         require(store.nodes() > automaton.states, "machine")
         for node in range(automaton.states + 1, store.nodes()):
-            require(store.keys[node] < alphabets.actions, "machine")
+            require(store.parents[node] > automaton.states or store.keys[node] < alphabets.actions, "machine")
         for node in range(1, automaton.states + 1):
             require(store.parents[node] == ROOT, "machine")
+        machine._odds = saved.floats("odds", store.nodes(), 1e-12, 1e12)
         machine._strengths.restore(saved.part("strengths"))
         beliefs = saved.items("beliefs")
         require(len(beliefs) <= MAX_HISTORIES, "machine")
