@@ -6,12 +6,7 @@ import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from time import monotonic
 from typing import Any
-
-from histree.adapters.in_memory import InMemoryDriver
-from histree.protocol.conversation import ABORT_SECONDS, TICK_SECONDS, timed_out
-from histree.protocol.session import Session
 
 
 @contextmanager
@@ -23,7 +18,7 @@ def stop_signals(on_signal: Callable[[int], None]) -> Iterator[None]:
             # A shell script starts its background jobs with SIGINT ignored, and may still mean to stop one with it.
             unclaimed = (signal.SIG_DFL, signal.default_int_handler, *([signal.SIG_IGN] if name == "SIGINT" else []))
             if number is not None and signal.getsignal(number) in unclaimed:
-                stack.enter_context(_handling(number, on_signal))
+                stack.enter_context(handling(number, on_signal))
         yield
 
 
@@ -50,45 +45,9 @@ def unwinding_on_signals() -> Iterator[None]:
         raise stop_for(signalled.args[0]) from None
 
 
-class _Abandoned(BaseException):
-    """Unwinds an environment that does not return, past its own `except Exception`."""
-
-
-def run_watched(driver: InMemoryDriver, session: Session, timeout: float) -> None:
-    """Run an in-memory driver, and break into a call that outlasts the timeout, or the patience of an aborted run."""
-    if not hasattr(signal, "SIGURG") or threading.current_thread() is not threading.main_thread():
-        return driver.run()
-
-    def overdue() -> bool:
-        return monotonic() - driver.waiting_since > (ABORT_SECONDS if session.aborted else timeout)
-
-    def break_in(_number: int) -> None:
-        if overdue() and not ended.is_set():
-            raise _Abandoned
-
-    def watch(main: int) -> None:
-        suspect = False  # seen twice, so that a process that was only suspended gets time to go on
-        while not ended.wait(2 * TICK_SECONDS):
-            if suspect and overdue():
-                signal.pthread_kill(main, signal.SIGURG)  # harmless if it comes late: by default it is ignored
-            suspect = overdue()
-
-    ended = threading.Event()
-    watchdog = threading.Thread(target=watch, args=(threading.get_ident(),), daemon=True)
-    with _handling(signal.SIGURG, break_in):
-        watchdog.start()
-        try:
-            driver.run()
-        except _Abandoned:
-            if not session.aborted:
-                raise timed_out("answer", timeout) from None
-        finally:
-            ended.set()
-            watchdog.join()
-
-
 @contextmanager
-def _handling(number: int, handler: Callable[[int], None]) -> Iterator[None]:
+def handling(number: int, handler: Callable[[int], None]) -> Iterator[None]:
+    """Hand one signal to a function, where this thread may."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return

@@ -8,9 +8,10 @@ from typing import Final
 
 from histree.adapters.hosting import closing
 from histree.adapters.in_memory import InMemoryDriver
-from histree.adapters.interrupts import run_watched, stop_for, stop_signals
+from histree.adapters.interrupts import stop_for, stop_signals
 from histree.adapters.run_files import RunFiles
 from histree.adapters.targets import Target
+from histree.adapters.watchdog import run_watched
 from histree.engine.errors import InputError
 from histree.protocol.conversation import Conversation, Dialogue
 from histree.protocol.lines import LineDialogue

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from time import monotonic
 
 from histree.adapters import model_file
+from histree.adapters.files import SaveError, check_writable, remove_partial_saves
 from histree.adapters.logs.writer import StepLog, check_log_path
 from histree.engine.errors import InputError
 from histree.engine.learner import Learner
@@ -28,12 +29,12 @@ class RunFiles:
             raise InputError(f"--out and --log are both {out}. Give each a file of its own.")
         if out is not None:
             way_out = "Go on from it with --resume, replace it with --force, or choose another name."
-            model_file.check_writable(out, overwrite=resume or force, way_out=way_out)
-            model_file.remove_partial_saves(out)
+            check_writable(out, overwrite=resume or force, way_out=way_out)
+            remove_partial_saves(out)
         if log is not None:
             check_log_path(log, append=resume, force=force)
             if not os.path.exists(log):
-                model_file.check_writable(log, overwrite=True)
+                check_writable(log, overwrite=True)
         self.resumed = model_file.load(out) if resume and out is not None else None
         self.saved_steps: int | None = None
         self._out = out
@@ -73,7 +74,7 @@ class RunFiles:
 
     def _save(self, learner: Learner, out: FilePath) -> None:
         if not self._may_replace and os.path.exists(out):
-            raise model_file.SaveError(f"Something else has made {out} since this run began, so it is left as it is.")
+            raise SaveError(f"Something else has made {out} since this run began, so it is left as it is.")
         model_file.save(learner, out)
         self._may_replace = True
         self.saved_steps = learner.steps

@@ -93,11 +93,12 @@ class Target:
             raise InputError("Workers need copies of the environment. Name it, as in 'py:MODULE:NAME' or a command.")
         with closing(environment := self.open_environment()):  # here, bad input is told from a failing environment
             Host(environment)
-        serve = [sys.executable, "-m", "histree", "serve", "--quiet", *_world_arguments(self.world)]
+        serve = [sys.executable, "-m", "histree", "serve", "--quiet", *world_arguments(self.world)]
         return Command([*serve, "--", given], name=os.fspath(given))
 
 
-def _world_arguments(world: WorldOptions) -> list[str]:
+def world_arguments(world: WorldOptions) -> list[str]:
+    """The command line that gives these options again."""
     arguments = ["--reward"] if world.reward else []
     if world.bins is not None:
         arguments.append(f"--bins={world.bins if isinstance(world.bins, int) else ','.join(map(str, world.bins))}")

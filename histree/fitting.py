@@ -9,6 +9,7 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Literal
 
 from histree.adapters import model_file
+from histree.adapters.files import check_writable
 from histree.adapters.logs.batch import NONE, START, Batch, outside
 from histree.adapters.logs.layout import listed
 from histree.adapters.logs.matching import Matcher
@@ -53,7 +54,7 @@ def fit(
         response=response, action=action, format=format, case=case, missing=missing, encoding=encoding,
     )  # fmt: skip
     if out is not None:
-        model_file.check_writable(out, overwrite=force, way_out="Choose another name, or replace it with force=True.")
+        check_writable(out, overwrite=force, way_out="Choose another name, or replace it with force=True.")
     fitting = Fitting(learner, options)
     if learner is not None and source.repeatable:
         fitting.check(source)

@@ -11,8 +11,8 @@ from pathlib import Path
 from time import monotonic
 from typing import TYPE_CHECKING, Any, Final, Self
 
+from histree.adapters.files import SaveError
 from histree.adapters.logs.own_format import COLUMNS, MORE, RUN, SETTINGS_PREFIX, START, STEP, to_cell, to_json
-from histree.adapters.model_file import SaveError
 from histree.engine.errors import HistreeError, InputError
 from histree.engine.labels import NOTHING, to_label
 

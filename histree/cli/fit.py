@@ -39,6 +39,7 @@ def command(
     With - or no LOG, it is standard input.
     """
     from histree.adapters import model_file
+    from histree.adapters.files import check_writable
     from histree.adapters.interrupts import stop_for, stop_signals
     from histree.fitting import Fitting
 
@@ -48,7 +49,7 @@ def command(
         if any(out.exists() and Path(path).exists() and out.samefile(path) for path in logs):
             raise click.UsageError(f"--out {out} is the log itself. Give the model another name.")
         way_out = "Choose another name, add to it with --resume, or replace it with --force."
-        model_file.check_writable(out, overwrite=force or resume, way_out=way_out)
+        check_writable(out, overwrite=force or resume, way_out=way_out)
     stopper = _Stopper()
     fitting = Fitting(model_file.load(out) if out and resume else None, options, stopper.held)
     steps_before = fitting.steps

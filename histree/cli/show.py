@@ -4,7 +4,8 @@ from pathlib import Path
 
 import click
 
-from histree.adapters.model_file import atomic_write, check_writable, load
+from histree.adapters.files import atomic_write, check_writable
+from histree.adapters.model_file import load
 from histree.cli.options import force_option, json_option
 from histree.cli.output import print_text
 from histree.engine.errors import InputError

@@ -39,13 +39,3 @@ def world_options(command: Callable[..., Any]) -> Callable[..., Any]:
         return command(*args, world=WorldOptions(bins, mapping, reward, actions), **rest)
 
     return with_world
-
-
-def world_arguments(world: WorldOptions) -> list[str]:
-    """The command line that gives these options again."""
-    given = {
-        "bins": world.bins if world.bins is None or isinstance(world.bins, int) else ",".join(map(str, world.bins)),
-        "map": world.mapping,
-        "actions": None if world.actions is None else json.dumps(world.actions),
-    }
-    return [f"--{name}={value}" for name, value in given.items() if value is not None] + ["--reward"] * world.reward

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-from histree.adapters.model_file import atomic_write
+from histree.adapters.files import atomic_write
 from histree.comparing.held_out import HeldOut
 from histree.engine.errors import InputError
 

@@ -6,8 +6,8 @@ import random
 import pytest
 
 import histree
+from histree.adapters.files import SaveError
 from histree.adapters.logs.writer import StepLog
-from histree.adapters.model_file import SaveError
 from histree.engine.errors import InputError
 
 HOSTILE = [

@@ -4,8 +4,9 @@ import click
 import pytest
 
 import histree
+from histree.adapters.targets import world_arguments
 from histree.adapters.worlds.resolve import WorldOptions
-from histree.cli.world_options import world_arguments, world_options
+from histree.cli.world_options import world_options
 
 ECHO = """
 class Echo:
