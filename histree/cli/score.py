@@ -89,8 +89,8 @@ def _surprises(result: Score, model: Model) -> list[str]:
     surprises = [surprise for surprise in result.surprises if surprise.bits >= LEAST_BITS]
     if not surprises:
         return ["No step was surprising."]
-    actions = label_names([*model.actions, *(surprise.action for surprise in surprises)])
-    responses = label_names([*model.responses, *(surprise.response for surprise in surprises)])
+    actions = label_names(surprise.action for surprise in surprises)
+    responses = label_names(label for surprise in surprises for label in (surprise.response, *surprise.expected))
     shown = [0, 1, 2, 4, 5] if model.actions == (None,) else range(6)
     columns = [Column(title, numeric=True) for title in ("line", "step", "bits")]
     columns += [Column("action"), Column("response"), Column("expected", joint=", ")]

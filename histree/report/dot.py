@@ -9,7 +9,7 @@ from __future__ import annotations
 import html
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from histree.engine.labels import Label
@@ -60,7 +60,8 @@ def _machine(model: Model, machine: StateMachine) -> Iterator[str]:
     inputs = {label: _symbol(name, "/") for label, name in _spellings(model.actions).items()}
     # Without probabilities, a colon misleads only a reader that would take what follows it for one.
     colon = ":" if stochastic else r":(?=[\d\s.eE+-]+$)"
-    outputs = {label: _symbol(name, colon) for label, name in _spellings(model.responses).items()}
+    given = _spellings(move.response for move in machine.transitions)
+    outputs = {label: _symbol(name, colon) for label, name in given.items()}
 
     def edge(source: int, move: Transition, target: int, probability: float, style: str = "") -> str:
         text = f"{inputs[move.action]}/{outputs[move.response]}" + (f":{probability}" if stochastic else "")
@@ -100,7 +101,7 @@ def _rounded(moves: list[Transition]) -> list[float]:
     return [round(1.0 - sum(rest), 14), *rest]
 
 
-def _spellings(labels: tuple[Label, ...]) -> dict[Any, str]:
+def _spellings(labels: Iterable[Label]) -> dict[Any, str]:
     """Strings stand as they are, so that a reader of the file gets the user's own symbols back."""
     return label_names(
         labels,

@@ -39,7 +39,7 @@ def label_names(
     A text of over `longest` characters loses its middle. If that leaves it like another it keeps twice as much, and
     failing that gains a number.
     """
-    names = {label: spell(label) for label in (*labels, *Mark)}
+    names = {label: spell(label) for label in dict.fromkeys((*labels, *Mark))}
     uses = Counter(names.values())
     names = {label: repr(label) if uses[name] > 1 else name for label, name in names.items()}
     if longest is not None:

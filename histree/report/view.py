@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import heapq
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from histree.engine.labels import ANY, NOTHING, RESET
@@ -19,7 +20,7 @@ VERDICTS = {
     "learning": "Still learning",
     "level": "No longer improving",
     "unsettled": "Not settled",
-    "worsening": "Meeting new behaviour",
+    "worsening": "More surprised lately",
     "unknown": "Too few steps to tell whether it is still improving",
 }
 
@@ -43,9 +44,19 @@ class View:
         self.machine = model.machine()
         self.states = gather_states(self.machine) if self.machine else []
         self.trend = trend(model.curve, outcomes(model))
-        self.names = label_names((*model.actions, *model.responses, *model.starts), longest_label)
+        self.names = label_names(self._labels_shown(), longest_label)
         self.has_actions = model.actions != (None,)
         self.blind_bits = math.log2(max(len(model.responses), 1))
+
+    def _labels_shown(self) -> Iterator[object]:
+        """Not every response: a model may declare a million, and have met a few."""
+        yield from self.actions
+        yield from self.model.starts
+        for context in self.contexts:
+            yield from context.counts
+            yield from (response for _, response in context.past)
+        if self.machine:
+            yield from (move.response for move in self.machine.transitions)
 
     def event(self, event: Event) -> str:
         action, response = event
