@@ -10,7 +10,7 @@ import click
 
 from histree.adapters.worlds.resolve import WorldOptions
 from histree.cli.main import INTERRUPTED
-from histree.cli.options import json_option, learner_options
+from histree.cli.options import json_option, learner_options, timeout_option
 from histree.cli.output import print_json, progress, warn
 from histree.cli.world_options import world_options
 from histree.comparing import sweep
@@ -46,6 +46,7 @@ COUNT = click.IntRange(min=1)
 @click.option("--force", is_flag=True, help="Do again the runs that the folder already holds.")
 @click.option("--workers", type=COUNT, metavar="N", help="Processes to use.  [default: one for each core]")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster of this scheduler.")
+@timeout_option
 @learner_options(without=("seed", "policy"))
 @world_options
 @json_option

@@ -64,4 +64,7 @@ def learner_options(*, without: tuple[str, ...] = ()) -> Callable[[Command], Com
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object instead of text.")
 out_option = click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="Save the model to this file.")
+timeout_option = click.option(
+    "--timeout", type=float, metavar="S", help="Seconds to wait for each answer.  [default: 30]"
+)
 force_option = click.option("--force", is_flag=True, help="Overwrite the output file if it exists.")

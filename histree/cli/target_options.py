@@ -11,6 +11,7 @@ import click
 
 from histree.adapters.targets import Target
 from histree.adapters.worlds.resolve import WorldOptions
+from histree.cli.options import timeout_option
 from histree.cli.world_options import world_options
 from histree.protocol.lines import Lines
 
@@ -46,7 +47,7 @@ def target_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
     @click.argument("env", required=False)
     @click.option("--listen", metavar="ADDRESS", help="In place of ENV, wait for a simulator to connect here.")
-    @click.option("--timeout", type=float, metavar="S", help="Seconds to wait for each answer.  [default: 30]")
+    @timeout_option
     @world_options
     @functools.wraps(command)
     def with_target(

@@ -10,6 +10,7 @@ import msgpack
 
 from histree.adapters.environment import Environment
 from histree.adapters.in_memory import InMemoryDriver
+from histree.adapters.watchdog import run_watched
 from histree.engine.errors import EnvironmentFailure
 from histree.engine.labels import NOTHING, to_label
 from histree.engine.model import Model
@@ -28,14 +29,14 @@ class HeldOut:
     events: list[tuple[Any, ...]] = field(default_factory=list)
 
     @classmethod
-    def record(cls, environment: Environment) -> HeldOut:
+    def record(cls, environment: Environment, timeout: float) -> HeldOut:
         """Take random actions."""
         held_out, learner, taken = cls(), None, 0
         resettable = hasattr(environment, "reset") and getattr(environment, "resettable", True)
         while taken < STEPS:
             session = Session(EPISODE_STEPS if resettable else STEPS, learner=learner, seed=SEED, policy="random")
             session.open_recorder = lambda _: held_out
-            advance(InMemoryDriver(session, environment), session)
+            advance(InMemoryDriver(session, environment), session, timeout)
             learner = session.learner
             taken = learner.steps
         return held_out
@@ -67,9 +68,9 @@ class HeldOut:
         return cls([tuple(event) for event in msgpack.unpackb(data, use_list=False)])
 
 
-def advance(driver: InMemoryDriver, session: Session) -> None:
+def advance(driver: InMemoryDriver, session: Session, timeout: float) -> None:
     """Take all of the session's steps. Scores after unequal numbers of steps could not be compared."""
-    driver.run()
+    run_watched(driver, session, timeout)
     if session.departure:
         raise EnvironmentFailure(
             f"After {session.steps_taken:,} steps the environment {session.departure} Give it a method reset(seed)."

@@ -33,6 +33,7 @@ class Subject:
     make: Callable[[], Environment]
     exam: Probes | HeldOut
     fingerprint: str  # changes when the world does
+    timeout: float  # seconds for each answer
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ class Run:
                 driver = InMemoryDriver(session, environment)
                 for steps in checkpoints(self.steps):
                     session.steps = steps
-                    advance(driver, session)
+                    advance(driver, session, self.subject.timeout)
                     scores.append(self.subject.exam.score(session.learner.model()))
         except HistreeError as error:
             kind = InputError if isinstance(error, InputError) else EnvironmentFailure

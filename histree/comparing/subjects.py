@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import math
 import os
 from collections.abc import Callable
 from functools import partial
@@ -17,8 +18,9 @@ from histree.comparing.folder import Folder
 from histree.comparing.held_out import SEED, HeldOut
 from histree.comparing.runs import Subject, digest, fresh
 from histree.comparing.truth import Probes
-from histree.engine.errors import InputError
+from histree.engine.errors import EnvironmentFailure, InputError
 from histree.engine.labels import quoted
+from histree.protocol.conversation import DEFAULT_TIMEOUT
 
 World = str | os.PathLike[str] | Callable[[], Any]
 
@@ -33,21 +35,26 @@ def name_of(world: World) -> str:
     return getattr(world, "__name__", None) or quoted(world)
 
 
-def prepare(name: str, world: World, options: WorldOptions, folder: Folder) -> Subject:
+def prepare(name: str, world: World, options: WorldOptions, folder: Folder, timeout: float | None) -> Subject:
     name_of(world)
+    seconds = timeout or (math.inf if callable(world) else DEFAULT_TIMEOUT)
     make: Callable[[], Environment] = partial(_open, world, options)
     with fresh(make, SEED) as environment:
         if getattr(environment, "shared", False) and not hasattr(environment, "reset"):
             raise InputError(f"{name} is one object with no reset, and each run needs its own. Name its class instead.")
         table: Any = getattr(environment, "known_table", lambda: None)()
         if isinstance(environment, TableWorld):  # no file is read twice, nor needed on another machine
-            return Subject(name, partial(TableWorld, table), Probes(table), digest(table))
+            return Subject(name, partial(TableWorld, table), Probes(table), digest(table), seconds)
         fingerprint = digest(
             name, _source(world), _source(options.mapping), options.bins, options.reward, options.actions
         )
         if isinstance(table, Table):
-            return Subject(name, make, Probes(table), fingerprint)
-        return Subject(name, make, folder.held_out(fingerprint, lambda: HeldOut.record(environment)), fingerprint)
+            return Subject(name, make, Probes(table), fingerprint, seconds)
+        try:
+            held_out = folder.held_out(fingerprint, lambda: HeldOut.record(environment, seconds))
+        except EnvironmentFailure as error:
+            raise EnvironmentFailure(f"{name}, while its test set was recorded: {error}") from error
+        return Subject(name, make, held_out, fingerprint, seconds)
 
 
 def _open(world: World, options: WorldOptions) -> Environment:

@@ -16,6 +16,7 @@ from histree.comparing.results import Comparison, Series
 from histree.comparing.runs import Run, checkpoints
 from histree.comparing.subjects import World, name_of, prepare
 from histree.engine.errors import InputError
+from histree.protocol.conversation import checked_timeout
 from histree.protocol.session import DEFAULT_STEPS, Session
 
 POLICIES, SEEDS, TARGET = ("curious", "random"), 5, 0.1
@@ -33,6 +34,7 @@ def compare(
     force: bool = False,
     workers: int | None = None,
     scheduler: str | None = None,
+    timeout: float | None = None,
     bins: int | Sequence[int] | None = None,
     mapping: Callable[[Any], Any] | str | None = None,
     reward: bool = False,
@@ -46,7 +48,7 @@ def compare(
     A world counts as learned below `target` bits of missing information. The folder `out` gets the results, and each
     run as it finishes: the same call again does only the rest, or everything with `force`. Runs are spread over
     `workers` processes, one for each core by default, or over the Dask cluster at `scheduler`. `progress` is told how
-    many are done. The other options are those of `histree.world` and `Learner`.
+    many are done. `timeout` is as in `explore`. The other options are those of `histree.world` and `Learner`.
     """
     if not isinstance(worlds, Mapping):
         several = worlds if isinstance(worlds, Iterable) and not isinstance(worlds, str) else [worlds]
@@ -57,6 +59,7 @@ def compare(
         raise InputError(f"A comparison needs a world, a policy and a seed, and has {MAX_RUNS:,} runs at most.")
     if steps < 1 or not target > 0 or (workers is not None and workers < 1):
         raise InputError("The steps, the target and the number of workers must be above 0.")
+    checked_timeout(timeout)
     if misplaced := {"seed", "policy"} & options.keys():
         raise InputError(f"compare takes `seeds` and `policies`, not `{misplaced.pop()}`.")
     for policy in policies:
@@ -64,7 +67,7 @@ def compare(
 
     folder = Folder(None if out is None else Path(out), force)
     world_options = WorldOptions(bins, mapping, reward, actions)
-    subjects = [prepare(name, world, world_options, folder) for name, world in worlds.items()]
+    subjects = [prepare(name, world, world_options, folder, timeout) for name, world in worlds.items()]
     plan = {
         (subject.name, subject.exam.measure, policy): [Run(subject, policy, seed, steps, options) for seed in seeds]
         for subject in subjects

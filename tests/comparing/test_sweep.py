@@ -145,3 +145,20 @@ def test_having_met_few_responses_does_not_beat_the_entropy():
 
     (series,) = histree.compare(Die, "random", 1, steps=100).series
     assert min(series.scores[0]) > 7.9
+
+
+@pytest.mark.parametrize(
+    ("hangs_with", "named"), [("seed > 1", "while its test set was recorded"), ("seed == 1", "seed 1")]
+)
+def test_a_world_that_hangs_ends_the_sweep_and_is_named(hangs_with, named, capsys):
+    Path("coins.py").write_text(
+        "import time\n"
+        "class Coin:\n"
+        "    actions = [0]\n"
+        "    def reset(self, seed):\n"
+        f"        time.sleep(600 if seed is not None and {hangs_with} else 0)\n"
+        "    def step(self, action):\n"
+        "        return 0\n"
+    )
+    assert run(["compare", "py:coins:Coin", "--seeds=2", "--steps=20", "--workers=2", "--timeout=0.3"]) == 1
+    assert f"{named}: The environment timed out" in capsys.readouterr().err
