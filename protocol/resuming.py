@@ -11,6 +11,8 @@ from histree.engine.learner import Learner
 from histree.protocol.messages import Hello
 from histree.protocol.spelling import Spellings
 
+_WAY_OUT = "Resume on the same environment, or start a new model."
+
 
 class Translation:
     """From an environment's labels to a model's, where only the type differs: 1 for the "1" of a CSV file."""
@@ -59,6 +61,7 @@ def resume(learner: Learner, hello: Hello, policy: str | None) -> Translation | 
         _check_same_world("actions", learner.actions, learner.open_actions, actions)
         if translation.responses is not None:
             _check_same_world("responses", learner.responses, learner.open_responses, translation.responses)
+            _check_mostly_declared(learner.responses, translation.responses)
     responses = translation.responses
     if responses is None and not learner.steps and not learner.open_responses:
         responses = list(learner.responses)  # the caller declared what the environment does not
@@ -68,8 +71,24 @@ def resume(learner: Learner, hello: Hello, policy: str | None) -> Translation | 
 
 def _check_same_world(kind: str, known: Sequence[Label], is_open: bool, declared: list[Label]) -> None:
     """Two worlds in one model would spoil it for both. An open alphabet may have met only some of the labels."""
-    if set(known).isdisjoint(declared) if is_open else not set(known).issuperset(declared):
+    new = _missing(declared, known)
+    if len(new) == len(declared) or (new and not is_open):
         raise InputError(
             f"The model was learned with the {kind} {quoted(list(known))}, but this environment has "
-            f"{quoted(declared)}. Resume on the same environment, or start a new model."
+            f"{quoted(new)}, which the model does not. {_WAY_OUT}"
         )
+
+
+def _check_mostly_declared(known: Sequence[Label], declared: list[Label]) -> None:
+    """Worlds that number their responses from 0 share some. A log of the same world may hold a few strays."""
+    strays = _missing(known, declared)
+    if 2 * len(strays) > len(known):
+        raise InputError(
+            f"The model was learned with {len(known):,} responses, and this environment cannot give "
+            f"{len(strays):,} of them: {quoted(strays)}. {_WAY_OUT}"
+        )
+
+
+def _missing(labels: Sequence[Label], among: Sequence[Label]) -> list[Label]:
+    present = set(among)
+    return [label for label in labels if label not in present]

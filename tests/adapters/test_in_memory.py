@@ -153,3 +153,22 @@ def test_bad_usage_is_refused_before_anything_is_done(shell, arguments, words):
     result = shell.histree("explore", *arguments)
     assert (result.status, result.out, os.listdir()) == (2, "", [])
     assert words in result.err
+
+
+class Counter:
+    actions = ("next",)
+
+    def __init__(self, size):
+        self.responses, self.count = range(size), 0
+
+    def step(self, action):
+        self.count += 1
+        return self.count % len(self.responses)
+
+
+@pytest.mark.parametrize(("size", "cause"), [(4, "cannot give 6 of them"), (12, r"has \[10, 11\]")])
+def test_another_world_that_numbers_its_responses_alike_is_not_resumed_on(tmp_path, size, cause):
+    histree.explore(Counter(10), 50, out=tmp_path / "m")
+    with pytest.raises(histree.InputError, match=cause):
+        histree.explore(Counter(size), 50, out=tmp_path / "m", resume=True)
+    assert histree.explore(Counter(10), 50, out=tmp_path / "m", resume=True).steps == 100
