@@ -1,4 +1,5 @@
 import random
+from statistics import mean
 
 from histree.engine.labels import NOTHING, RESET
 from histree.engine.learner import Learner
@@ -21,12 +22,14 @@ def counter_with_a_coin(steps, seed):
 
 def test_a_difference_too_slight_for_a_state_is_still_predicted():
     model = counter_with_a_coin(30_000, seed=0)
-    after_heads, after_tails = (
-        model.predict([("count", "ring"), ("toss", last)], "toss")["heads"] for last in ("heads", "tails")
-    )
-    assert model.machine() is not None
-    assert abs(after_heads - 0.62) < 0.04
-    assert abs(after_tails - 0.5) < 0.04
+
+    def heads_after(last):
+        pasts = [[("count", "ring"), *[("count", "quiet")] * count, ("toss", last)] for count in range(3)]
+        return mean(model.predict(past, "toss")["heads"] for past in pasts)
+
+    assert model.machine().states == 3
+    assert abs(heads_after("heads") - 0.62) < 0.04  # three standard errors; one rate for both would be about 0.52
+    assert abs(heads_after("tails") - 0.5) < 0.04
 
 
 def test_one_episode_does_not_make_the_start_certain():
