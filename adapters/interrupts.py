@@ -31,16 +31,37 @@ class _Signalled(BaseException):
     """Not SystemExit, which from inside a step counts as the environment's failure."""
 
 
-@contextmanager
-def unwinding_on_signals() -> Iterator[None]:
-    """Where there is no learner to tear, let a signal raise at once, so that sockets and processes are cleaned up."""
+class Unwinding:
+    """A signal breaks in at once, as into a wait for input, except where it is held off."""
 
-    def unwind(number: int) -> None:
-        raise _Signalled(number)
+    def __init__(self) -> None:
+        self._held = False
+        self._signal: int | None = None
 
-    try:
-        with stop_signals(unwind):
+    def on_signal(self, number: int) -> None:
+        self._signal = number
+        if not self._held:
+            raise _Signalled(number)
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Around an update of a learner."""
+        self._held = True
+        try:
             yield
+        finally:
+            self._held = False
+        if self._signal is not None:
+            raise _Signalled(self._signal)
+
+
+@contextmanager
+def unwinding_on_signals() -> Iterator[Unwinding]:
+    """Let a signal raise, so that files, sockets and processes are cleaned up."""
+    unwinding = Unwinding()
+    try:
+        with stop_signals(unwinding.on_signal):
+            yield unwinding
     except _Signalled as signalled:
         raise stop_for(signalled.args[0]) from None
 

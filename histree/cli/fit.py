@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -40,7 +38,7 @@ def command(
     """
     from histree.adapters import model_file
     from histree.adapters.files import check_writable
-    from histree.adapters.interrupts import stop_for, stop_signals
+    from histree.adapters.interrupts import unwinding_on_signals
     from histree.fitting import Fitting
 
     if out is None and resume:
@@ -50,50 +48,23 @@ def command(
             raise click.UsageError(f"--out {out} is the log itself. Give the model another name.")
         way_out = "Choose another name, add to it with --resume, or replace it with --force."
         check_writable(out, overwrite=force or resume, way_out=way_out)
-    stopper = _Stopper()
-    fitting = Fitting(model_file.load(out) if out and resume else None, options, stopper.held)
-    steps_before = fitting.steps
-    accounts = []
+    resumed = model_file.load(out) if out and resume else None
+    steps_before = resumed.steps if resumed else 0
+    fitting, accounts = None, []
     try:
-        with stop_signals(stopper.on_signal):
+        with unwinding_on_signals() as unwinding:
+            fitting = Fitting(resumed, options, unwinding.held)
             for path in logs or ["-"]:
                 with reading(path, layout) as (log, on_steps):
                     learner = fitting.learn(log, on_steps)
                 accounts.append(how_read(log))
-    except _Stopped as stopped:
-        if out is not None and fitting.learner is not None and fitting.steps > steps_before:
+    except (KeyboardInterrupt, SystemExit):
+        if out is not None and fitting and fitting.learner and fitting.steps > steps_before:
             model_file.save(fitting.learner, out)
             warn(f"Saved {out} with only the first {fitting.steps - steps_before:,} steps that were read.")
-        raise stop_for(stopped.args[0]) from None
+        raise
     if out is not None:
         model_file.save(learner, out)
     if not as_json:
         click.echo("\n".join(map(printable, accounts)))
     print_model(learner.model(), as_json, gaps=fitting.gaps)
-
-
-class _Stopped(BaseException):
-    """Carries a signal's number out of the reader."""
-
-
-class _Stopper:
-    """A signal breaks into a wait for input at once, but never into an update of the learner."""
-
-    def __init__(self) -> None:
-        self._held = False
-        self._signal: int | None = None
-
-    def on_signal(self, number: int) -> None:
-        self._signal = number
-        if not self._held:
-            raise _Stopped(number)
-
-    @contextmanager
-    def held(self) -> Iterator[None]:
-        self._held = True
-        try:
-            yield
-        finally:
-            self._held = False
-        if self._signal is not None:
-            raise _Stopped(self._signal)
