@@ -28,7 +28,7 @@ class Target:
     With no `timeout`, a simulator may take any time to connect, and an object of the caller's own to answer.
     """
 
-    environment: Environment | str | os.PathLike[str] | Sequence[str] | None = None
+    environment: Environment | str | os.PathLike[str] | Sequence[str] | object = None
     listen: str | None = None
     lines: Lines | None = None
     timeout: float | None = None
@@ -42,7 +42,7 @@ class Target:
             )
         if self.lines and not self.is_command:
             raise InputError("--lines is for a program. Put it last on the line, after --.")
-        if not self.is_world and self.world != WorldOptions():
+        if not self.is_in_memory and self.world != WorldOptions():
             raise InputError(
                 "--bins, --map, --reward and --actions are for a world that histree opens itself. "
                 "A simulator declares its alphabets in hello; a program that speaks lines needs --lines."
@@ -70,7 +70,9 @@ class Target:
 
     def open_environment(self) -> Environment:
         given: Any = self.environment
-        environment: Environment = self.world.open(given) if self.is_world else given
+        # dir() runs no property, so one that raises is still reported as a failure of the environment.
+        is_ready = {"actions", "step"} <= set(dir(given)) and self.world == WorldOptions()
+        environment: Environment = given if is_ready else self.world.open(given)
         return environment
 
     def open_transport(self, notify: Callable[[str], None]) -> Transport:
@@ -91,6 +93,8 @@ class Target:
             return Command(given, line_buffered=self.lines is not None)
         if not self.is_world:
             raise InputError("Workers need copies of the environment. Name it, as in 'py:MODULE:NAME' or a command.")
+        if callable(self.world.mapping):
+            raise InputError("Workers need the mapping function by name. Give it as 'MODULE:NAME'.")
         with closing(environment := self.open_environment()):  # here, bad input is told from a failing environment
             Host(environment)
         serve = [sys.executable, "-m", "histree", "serve", "--quiet", *world_arguments(self.world)]

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from histree.adapters.environment import Environment
 from histree.adapters.run import run
 from histree.adapters.run_files import FilePath, RunFiles
 from histree.adapters.targets import Target
+from histree.adapters.worlds.resolve import WorldOptions
 from histree.engine.errors import HistreeError, InputError
 from histree.engine.learner import Learner
 from histree.engine.model import Model
@@ -18,7 +19,7 @@ from histree.protocol.session import Session
 
 
 def explore(
-    env: Environment | str | os.PathLike[str] | Sequence[str],
+    env: Environment | str | os.PathLike[str] | Sequence[str] | object,
     steps: int | None = None,
     *,
     seconds: float | None = None,
@@ -30,20 +31,26 @@ def explore(
     timeout: float | None = None,
     workers: int = 1,
     lines: Sequence[str] | None = None,
+    bins: int | Sequence[int] | None = None,
+    mapping: Callable[[Any], Any] | str | None = None,
+    reward: bool = False,
+    actions: Sequence[Any] | None = None,
     **options: Any,
 ) -> Model:
     """Experiment on an environment, close it, and return the model.
 
-    `env` is an object with `actions` and `step`, an ENV of the command line such as "maze" or "tcp://HOST:PORT", or a
-    command as a list. For a command that speaks lines of text, `lines` is its actions. The run ends after `steps` or
-    `seconds`, and after 10,000 steps if given neither. It goes on from `learner`, or with `resume` from the file `out`.
-    `options` are those of `Learner`; the other keywords are those of `histree explore`.
+    `env` is an object with `actions` and `step`, anything else that `histree.world` opens, an address such as
+    "tcp://HOST:PORT", or a command as a list. For a command that speaks lines of text, `lines` is its actions. The run
+    ends after `steps` or `seconds`, and after 10,000 steps if given neither. It goes on from `learner`, or with
+    `resume` from the file `out`. `bins`, `mapping`, `reward` and `actions` are those of `histree.world`, `options` are
+    those of `Learner`, and the other keywords are those of `histree explore`.
 
     If the run fails or is interrupted after a step, the exception's `learner` attribute holds what was learned.
     """
     if resume and learner is not None:
         raise InputError("Give resume=True to go on from the file, or learner=... to go on from that, but not both.")
-    target = Target(env, lines=None if lines is None else Lines(lines), timeout=timeout)
+    world = WorldOptions(bins, mapping, reward, actions)
+    target = Target(env, lines=None if lines is None else Lines(lines), timeout=timeout, world=world)
     files = RunFiles(out, log, resume=resume, force=force)
     session = Session(steps, seconds=seconds, learner=files.resumed or learner, **options)
     try:

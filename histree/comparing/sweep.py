@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
+from operator import index
 from pathlib import Path
 from typing import Any
 
@@ -54,7 +55,8 @@ def compare(
         several = worlds if isinstance(worlds, Iterable) and not isinstance(worlds, str) else [worlds]
         worlds = _named(several)
     policies = [policies] if isinstance(policies, str) else list(dict.fromkeys(policies))
-    seeds = range(seeds) if isinstance(seeds, int) else list(dict.fromkeys(seeds))
+    seeds = list(dict.fromkeys(map(index, seeds))) if isinstance(seeds, Iterable) else range(seeds)
+    steps = int(steps)
     if not 0 < len(worlds) * len(policies) * len(seeds) <= MAX_RUNS:
         raise InputError(f"A comparison needs a world, a policy and a seed, and has {MAX_RUNS:,} runs at most.")
     if steps < 1 or not target > 0 or (workers is not None and workers < 1):

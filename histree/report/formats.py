@@ -16,6 +16,8 @@ def render(model: Model | Learner, format: str = "text", *, title: str = "") -> 
     """The whole model as "text", "json", "dot" or "html". `title` heads the page."""
     if isinstance(model, Learner):
         model = model.model()
+    if not isinstance(model, Model):
+        raise InputError(f"render takes a model, not {quoted(model)}. histree.load(FILE) reads a saved one.")
     match format:
         case "text":
             from histree.report.text import text_report

@@ -5,6 +5,7 @@ import random
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import histree
@@ -162,3 +163,9 @@ def test_a_world_that_hangs_ends_the_sweep_and_is_named(hangs_with, named, capsy
     )
     assert run(["compare", "py:coins:Coin", "--seeds=2", "--steps=20", "--workers=2", "--timeout=0.3"]) == 1
     assert f"{named}: The environment timed out" in capsys.readouterr().err
+
+
+def test_numbers_from_numpy_give_what_plain_ones_do():
+    plain = histree.compare("maze", "random", 2, steps=20, workers=1)
+    for seeds in np.int64(2), np.arange(2):
+        assert histree.compare("maze", "random", seeds, steps=np.int64(20), workers=1) == plain

@@ -101,3 +101,10 @@ def test_every_listed_action_is_in_its_space():
     assert len(listed) == 2 * 6 * 3
     assert (6, (1, 2), ((-1.0,),)) in listed
     assert all(action in spaces.Tuple(parts) for action in listed.values())
+
+
+def test_explore_opens_an_environment_as_world_does():
+    gymnasium = pytest.importorskip("gymnasium")
+    opened = histree.explore(histree.world("gym:CartPole-v1", bins=3), 100)
+    for given in "gym:CartPole-v1", gymnasium.make("CartPole-v1"):
+        assert histree.explore(given, 100, bins=3).curve == opened.curve
