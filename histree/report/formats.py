@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from os import PathLike
 from typing import Any
 
 from histree.engine.errors import InputError
@@ -16,7 +17,7 @@ def render(model: Model | Learner, format: str = "text", *, title: str = "") -> 
     """The whole model as "text", "json", "dot" or "html". `title` heads the page."""
     if isinstance(model, Learner):
         model = model.model()
-    if not isinstance(model, Model):
+    if isinstance(model, str | PathLike):
         raise InputError(f"render takes a model, not {quoted(model)}. histree.load(FILE) reads a saved one.")
     match format:
         case "text":
