@@ -136,6 +136,8 @@ class WeightedTree:
                 kind = kind_of(level, self.store.counts.size(node) - (1 if count == 0.0 else 0))
                 to_prior, to_parent = self.to_prior.values[kind], self.to_parent.values[kind]
                 self.to_prior.learn(kind, count + to_parent * parent, total + to_parent, prior, blame)
+                # Beyond this, a spell of odd behaviour could drown everything that the level has counted.
+                self.to_prior.values[kind] = min(self.to_prior.values[kind], 2.0 * float(self.alphabets.responses + 1))
                 self.to_parent.learn(kind, count + to_prior * prior, total + to_prior, parent, blame)
             parent = self._own[level]
 

@@ -1,4 +1,5 @@
 import math
+import random
 from collections import defaultdict
 
 import numpy as np
@@ -147,3 +148,12 @@ def test_samples_are_known_responses_in_the_predicted_proportions():
     for response in "xyz":
         share = prediction[response] / (1 - prediction[UNSEEN])
         assert samples.count(response) / 1001 == pytest.approx(share, abs=0.002)
+
+
+def test_a_late_spell_of_noise_does_not_drown_what_was_counted():
+    chance = random.Random(0)
+    song = [0, 1, 0, 2] * 250 + chance.choices(range(3), k=60)
+    learner = Learner([None], range(3))
+    learner.observe_many(None, song)
+    cursor = learner.model().cursor()
+    assert sum(cursor.advance(None, note) for note in song[:1000]) / 1000 < 0.15
