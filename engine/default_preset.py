@@ -88,7 +88,9 @@ class DefaultModeller(Modeller):
         self._search.note(bits)
         machine = self._machine
         if machine is not None:
-            by_machine = self._odds * machine.probability(machine.belief(position.number), action, response, by_trees)
+            belief = machine.belief(position.number)
+            by_machine = self._odds * machine.probability(belief, action, response, by_trees)
+            machine.weigh(belief, action, response, by_trees)
             bits = -log2((by_machine + by_trees) / (self._odds + 1.0))
             self._odds = max(2.0**-_SUREST, min(by_machine / by_trees, 2.0**_SUREST))
         self._keep_up()
@@ -106,8 +108,11 @@ class DefaultModeller(Modeller):
             self._successor.catch_up(self._trail)
             if self._successor.read == self._trail.now:
                 self._adopt()
-        elif self._trail.now >= self._search.due and self._search.work(self._machine is not None and self._odds > 1.0):
+        elif self._trail.now >= self._search.due and self._search.work(self._winner()):
             self._consider()
+
+    def _winner(self) -> Automaton | None:
+        return self._machine.automaton if self._machine is not None and self._odds > 1.0 else None
 
     def _adopt(self) -> None:
         self._machine, self._successor = self._successor, None
@@ -119,8 +124,9 @@ class DefaultModeller(Modeller):
         """Take up a round's machine if it is the shorter description, and drop the old one otherwise."""
         search = self._search
         found = search.found
-        if search.incumbent and not search.improved:
-            return  # it keeps the counts that the trail has lost
+        better = search.improved if search.incumbent else search.leads
+        if self._machine is not None and search.has_lost_events() and not better:
+            return  # it knows what the sample has lost, and the odds say how far to trust it
         if found is not None and search.leads:
             self._successor = Machine(found, self._alphabets, self._trail.oldest())
         else:

@@ -75,10 +75,15 @@ def load_table(saved: Saved, name: str, symbols: Symbols) -> vec[i64]:
     return saved.integers(name, edges, 0, edges // symbols.size - 1)
 
 
-def settled(fit: Fit) -> Fit:
-    """The same machine without its unused states, and with each unused edge set to what its symbol usually does."""
+def settled(fit: Fit, kept: i64) -> Fit:
+    """The same machine without its unused states, and with each unused edge set to what its symbol usually does.
+
+    The first `kept` states stay, with their edges, since they were learned from events that the sample has lost.
+    """
     symbols = fit.sample.symbols
     numbers = fit.live_states()
+    for state in range(kept):
+        numbers[state] = 1
     live = vec[i64]([state for state in range(fit.states) if numbers[state] == 1])
     for number in range(len(live)):
         numbers[live[number]] = number
@@ -87,7 +92,9 @@ def settled(fit: Fit) -> Fit:
         usual = _usual_target(fit, symbol)
         for number in range(len(live)):
             edge = symbols.edge(live[number], symbol)
-            target = fit.targets[edge] if fit.uses[edge] > 0 else live[number] if usual < 0 else usual
+            target = fit.targets[edge]
+            if fit.uses[edge] == 0 and max(live[number], target) >= kept:
+                target = live[number] if usual < 0 else usual
             targets[number * symbols.size + symbol] = numbers[target]
     fit.sample.work += 4 * len(fit.targets)
     return Fit(fit.sample, targets)

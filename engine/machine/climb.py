@@ -29,8 +29,9 @@ _MOST_WORK: Final = 500_000  # in looking for a split, in one move
 class Climb:
     """A split seldom pays at once. It becomes the trial, is tidied by redirects and merges, and only then is judged."""
 
-    def __init__(self, best: Fit, chance: Chance) -> None:
+    def __init__(self, best: Fit, kept: i64, chance: Chance) -> None:
         self.best = best
+        self.kept = kept  # the first states, which may not be merged away
         self.fruitless: i64 = 0  # cells tried since the best machine last changed
         self._chance = chance
         self._trial = best
@@ -52,7 +53,7 @@ class Climb:
             if self._trial.bits > self.best.bits and self._trial.entropy > self.best.entropy - _PROMISING:
                 self._judge()
         else:
-            newest = self.best.states if before.bits > self.best.bits else 0
+            newest = self.best.states if before.bits > self.best.bits else self.kept
             self._trial = merged(before, newest, self._chance)
             if self._trial is before:
                 self._judge()
@@ -67,7 +68,7 @@ class Climb:
         if self._trial.bits < self.best.bits:
             if self._trial.bits < self.best.bits - 4.0:
                 self.fruitless = 0
-            self.best = settled(self._trial)
+            self.best = settled(self._trial, self.kept)
         self._trial = self.best
         self._move = _SPLIT
 
@@ -95,6 +96,7 @@ class Climb:
             "work": sample.work,
             "best": packed(self.best.targets),
             "trial": packed(self._trial.targets),
+            "kept": self.kept,
             "fruitless": self.fruitless,
             "move": self._move,
             "cell": self._cell,
@@ -106,8 +108,10 @@ class Climb:
         sequence: vec[i64] = saved.integers("sequence", -1, 0, symbols.size - 1)
         require(len(sequence) > 0 and sequence[0] < symbols.anchors, "search")
         sample = Sample(symbols, sequence)
-        climb = Climb(Fit(sample, load_table(saved, "best", symbols)), chance)
+        best = Fit(sample, load_table(saved, "best", symbols))
+        climb = Climb(best, saved.integer("kept", 0, best.states), chance)
         climb._trial = Fit(sample, load_table(saved, "trial", symbols))
+        require(climb._trial.states >= best.states, "search")
         climb.fruitless = saved.integer("fruitless")
         climb._move = saved.integer("move", _REDIRECT, _SPLIT)
         climb._cell = saved.integer("cell")

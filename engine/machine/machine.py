@@ -21,7 +21,8 @@ _MOST_READ: Final = 1 << 14  # events in one step, while it catches up with the 
 _TELLING_MIXED_TRIES: Final = 500.0  # a cell with several responses may still have rare ones to show
 _MOST_NODES: Final = 1 << 14
 _TO_CELL: Final = 20.0  # the strength that draws a nuance toward its cell
-_FIRST_ODDS: Final = 8.0
+_NUANCE_ODDS: Final = 8.0  # at first, of a cell against its nuance
+_CELL_ODDS: Final = 1000.0  # at first, of a cell against the trees
 
 
 @final
@@ -29,7 +30,7 @@ class Machine:
     """Its store has a node for each state, and below that for each action. Steps in an unsure state are not counted.
 
     A cell with mixed responses has a nuance for each last response. That catches a difference in probability that is
-    too slight to pay for a state.
+    too slight to pay for a state. It also has odds against the trees, which take over where it hides several states.
     """
 
     def __init__(self, automaton: Automaton, alphabets: Alphabets, since: i64) -> None:
@@ -40,7 +41,7 @@ class Machine:
         self.read = since  # the time of the first event that it has not counted
         self._alphabets = alphabets
         self._strengths = Strengths(2, 0.3)
-        self._odds = floats(self.store.nodes(), _FIRST_ODDS)  # for each nuance, of its cell's estimate against its own
+        self._odds = floats(self.store.nodes(), 1.0)  # for each cell and each nuance
         self._beliefs: list[Belief] = []
 
     def belief(self, history: i64) -> Belief:
@@ -64,6 +65,21 @@ class Machine:
         cell = self.store.child(state + 1, action)
         if cell < 0:
             return by_trees
+        own = self._own(cell, last, response, by_trees)
+        if self.store.counts.size(cell) == 1:
+            return own
+        return (self._odds[cell] * own + by_trees) / (self._odds[cell] + 1.0)
+
+    def weigh(self, belief: Belief, action: i64, response: i64, by_trees: float) -> None:
+        """Before a step is counted, compare its cell with the trees."""
+        cell = -1 if belief.state == UNSURE else self.store.child(belief.state + 1, action)
+        if cell >= 0 and self.store.counts.size(cell) > 1:
+            self._scale_odds(cell, self._own(cell, belief.last, response, by_trees) / by_trees)
+
+    def _scale_odds(self, node: i64, factor: float) -> None:
+        self._odds[node] = max(1e-12, min(self._odds[node] * factor, 1e12))
+
+    def _own(self, cell: i64, last: i64, response: i64, by_trees: float) -> float:
         # Half is the prior, or a response new to both would be paid for twice.
         base = (by_trees + self._alphabets.prior(response)) / 2.0
         strength = self._strengths.values[kind_of(0, self.store.counts.size(cell))]
@@ -87,7 +103,7 @@ class Machine:
 
     def _count(self, state: i64, last: i64, action: i64, response: i64) -> None:
         store = self.store
-        cell = self._child_or_new(state + 1, action)
+        cell = self._child_or_new(state + 1, action, _CELL_ODDS)
         tries = store.totals[cell]
         distinct = store.counts.size(cell)
         count = float(store.record(cell, response))
@@ -95,17 +111,17 @@ class Machine:
         if 0.0 < tries < (TELLING_TRIES if distinct == 1 else _TELLING_MIXED_TRIES):
             self._strengths.learn(kind_of(0, distinct), count, tries, prior, 1.0)
         if distinct > 1 and (store.nodes() < _MOST_NODES or store.child(cell, last) >= 0):
-            nuance = self._child_or_new(cell, last)
+            nuance = self._child_or_new(cell, last, _NUANCE_ODDS)
             own = (count + prior) / (tries + 1.0)
             total = store.totals[nuance]
             finer = (float(store.record(nuance, response)) + _TO_CELL * own) / (total + _TO_CELL)
-            self._odds[nuance] = max(1e-12, min(self._odds[nuance] * own / finer, 1e12))
+            self._scale_odds(nuance, own / finer)
 
-    def _child_or_new(self, node: i64, key: i64) -> i64:
+    def _child_or_new(self, node: i64, key: i64, odds: float) -> i64:
         child = self.store.child(node, key)
         if child < 0:
             child = self.store.add_child(node, key)
-            self._odds = append(self._odds, _FIRST_ODDS)
+            self._odds = append(self._odds, odds)
         return child
 
     def transitions(self) -> list[tuple[int, int, int, int, int]]:

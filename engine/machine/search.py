@@ -39,7 +39,7 @@ class Search:
         self.saving = 0.0  # its bits less than the tree's, on that round's sample
         self.leads = False  # whether it is the better model
         self.improved = False  # whether that round shortened the machine that it began with
-        self.incumbent = False  # whether the machine in use stays ahead by its record, whatever a sample says
+        self.incumbent = False  # whether the round only adds to the machine in use, which is ahead by its record
         self.due: i64 = _FIRST_ROUND  # the time of the next slice
         self._alphabets = alphabets
         self._trail = trail
@@ -66,13 +66,17 @@ class Search:
         span = max(self._trail.now - 1, 0) // self._span
         self._mark, self._mark_ends = span % _MARKS, (span + 1) * self._span
 
-    def work(self, winning: bool) -> bool:
-        """Do one slice, and say whether a round ended. `winning` is whether the machine in use predicts best."""
-        self.incumbent = winning and self._trail.now > _MARKS * self._span
+    def has_lost_events(self) -> bool:
+        """Whether the run has outgrown a sample."""
+        return self._trail.now > _MARKS * self._span
+
+    def work(self, winner: Automaton | None) -> bool:
+        """Do one slice, and say whether a round ended. `winner` is the machine in use, if it predicts best."""
         climb = self._climb
         if climb is None:
-            self._begin()
+            self._begin(winner if self.has_lost_events() else None)
             return False
+        self.incumbent = climb.kept > 0
         sample = climb.best.sample
         limit = sample.work + _SLICE
         while sample.work < limit:
@@ -101,33 +105,39 @@ class Search:
             return _PLAIN_ROUND + 4 * len(fit.sample.sequence)
         return 5 * _PLAIN_ROUND + 200 * len(fit.sample.sequence)
 
-    def _begin(self) -> None:
+    def _begin(self, incumbent: Automaton | None) -> None:
         now = self._trail.now
         first_span = max(0, (now - 1) // self._span - _MARKS + 1)
         sample = take_sample(self._trail, first_span * self._span)
-        if sample is None or sample.symbols.group_count() == 0:
+        if sample is None or sample.symbols.group_count() == 0 or not _fits(incumbent, sample):
             self.due = 2 * now
             return
         self._tree_bits = 0.0
         for bits in self._marks:
             self._tree_bits += bits
-        start = self._start(sample)
-        self._climb = Climb(start, self._chance)
+        self.incumbent = incumbent is not None
+        if incumbent is None:
+            self._climb = Climb(self._start(sample), 0, self._chance)
+        else:
+            self._climb = Climb(self._opening(sample, incumbent), incumbent.states, self._chance)
+
+    def _opening(self, sample: Sample, automaton: Automaton | None) -> Fit:
+        fit = Fit(sample, integers(sample.symbols.size) if automaton is None else automaton.table_for(sample.symbols))
+        self._opening_bits, self._opening_entropy = fit.bits, fit.entropy
+        return fit
 
     def _start(self, sample: Sample) -> Fit:
         """The shortest of one state, the closed context graph, and the machine so far."""
-        blank = integers(sample.symbols.size)
-        found = self.found
-        start = Fit(
-            sample, found.table_for(sample.symbols) if found is not None and has_room(found.states, sample) else blank
-        )
-        self._opening_bits, self._opening_entropy = start.bits, start.entropy
-        for table in blank, context_table(self._forest.best_tree(), sample, self._allowance(start)):
+        start = self._opening(sample, self.found if _fits(self.found, sample) else None)
+        for table in (
+            integers(sample.symbols.size),
+            context_table(self._forest.best_tree(), sample, self._allowance(start)),
+        ):
             if len(table) > 0:
                 fit = Fit(sample, table)
                 if fit.bits + _SEED_HANDICAP * float(fit.states - start.states) < start.bits:
                     start = fit
-        return settled(start)
+        return settled(start, 0)
 
     def _end(self, best: Fit) -> None:
         self._climb = None
@@ -173,3 +183,7 @@ class Search:
         self._opening_bits = saved.number("opening_bits", -1e300)
         self._opening_entropy = saved.number("opening_entropy")
         self._patience = saved.integer("patience", 0, 1 << 20)
+
+
+def _fits(automaton: Automaton | None, sample: Sample) -> bool:
+    return automaton is None or has_room(automaton.states, sample)
