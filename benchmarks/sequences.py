@@ -35,10 +35,10 @@ def fit_ours_singly(events: list[int], depth: int) -> Any:
     return learner.model()
 
 
-def fit_vlmc(events: list[int], depth: int, size: int = 4) -> Any:
+def fit_vlmc(events: list[int], depth: int, size: int = 4, beta: float | None = None) -> Any:
     import vlmc
 
-    model = vlmc.VLMC(size, max_depth=depth, method="bct")
+    model = vlmc.VLMC(size, max_depth=depth, method="bct", beta=beta)
     model.fit([events])
     return model
 
@@ -87,7 +87,7 @@ def wide() -> None:
     header("1,000 responses with three successors each, after 100,000 events.", "Entropy", "Held-out loss", "vlmc")
     events, entropy = draw_from_chain(1000, (0.5, 0.32, 0.18), 100_000 + HELD_OUT, random.Random(0))
     seen, held_out = events[:100_000], events[100_000:]
-    ours, theirs = fit_ours(seen, 16, 1000), fit_vlmc(seen, 1, 1000)
+    ours, theirs = fit_ours(seen, 16, 1000), fit_vlmc(seen, 1, 1000, 0.5)  # its own beta rounds to 1
     row(f"{entropy:.3f}", f"{loss(ours, held_out, 16):.3f}", f"{loss(theirs, held_out[:5000], 1):.3f}")
 
 

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from operator import length_hint
 from typing import Any, Final, final
 
-from librt.vecs import vec
+from librt.vecs import append, vec
 from mypy_extensions import i64
 
 from histree.engine.errors import InputError
@@ -70,7 +71,10 @@ def number_labels(values: Any, vocabulary: Vocabulary) -> vec[i64]:
                     column.indexes[row] = column.number(column.indexes[row])
                 return column.indexes
         values = values.tolist()
-    return vec[i64]([vocabulary.number(value) for value in listed(values, f"The {vocabulary.kind}s")])
+    numbers = vec[i64](capacity=length_hint(values))
+    for value in listed(values, f"The {vocabulary.kind}s"):
+        numbers = append(numbers, vocabulary.number(value))
+    return numbers
 
 
 def check_lengths(actions: i64, responses: i64) -> None:

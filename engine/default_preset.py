@@ -88,9 +88,7 @@ class DefaultModeller(Modeller):
         self._search.note(bits)
         machine = self._machine
         if machine is not None:
-            belief = machine.belief(position.number)
-            by_machine = self._odds * machine.probability(belief, action, response, by_trees)
-            machine.weigh(belief, action, response, by_trees)
+            by_machine = self._odds * machine.weigh(machine.belief(position.number), action, response, by_trees)
             bits = -log2((by_machine + by_trees) / (self._odds + 1.0))
             self._odds = max(2.0**-_SUREST, min(by_machine / by_trees, 2.0**_SUREST))
         self._keep_up()

@@ -19,7 +19,7 @@ from histree.engine.model import Model
 from histree.engine.options import DEFAULT_DEPTH, DEFAULT_MEMORY, Options, checked_options
 from histree.engine.position import Position
 from histree.engine.saving import Fields, Saved, packed, require, seal, unseal
-from histree.engine.vectors import counting, integers
+from histree.engine.vectors import counting
 from histree.engine.vocabulary import ABSENT, Vocabulary, listed
 
 
@@ -160,11 +160,11 @@ class Learner:
             response_numbers = number_labels(responses, self._responses)
             if actions is not None:
                 action_numbers = number_labels(actions, self._actions)
+                check_lengths(len(action_numbers), len(response_numbers))
             elif self._actions.size() == 1:
-                action_numbers = integers(len(response_numbers))
+                action_numbers = vec[i64]()
             else:
                 raise InputError("The actions can be left out only where the learner has a single action.")
-            check_lengths(len(action_numbers), len(response_numbers))
         return self._observe_all(self._position, action_numbers, response_numbers)
 
     def observe_coded(
@@ -187,10 +187,11 @@ class Learner:
         return self._observe_all(position, actions.indexes, responses.indexes)
 
     def _observe_all(self, position: Position, actions: vec[i64], responses: vec[i64]) -> float:
+        """No actions stand for the only one."""
         core = self._core
         bits = 0.0
-        for row in range(len(actions)):
-            bits += core.observe(position, actions[row], responses[row])
+        for row in range(len(responses)):
+            bits += core.observe(position, actions[row] if len(actions) > 0 else 0, responses[row])
         return bits
 
     def adapt(self, actions: object, responses: object = None, *, resettable: object, policy: object = None) -> None:

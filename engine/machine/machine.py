@@ -65,16 +65,23 @@ class Machine:
         cell = self.store.child(state + 1, action)
         if cell < 0:
             return by_trees
-        own = self._own(cell, last, response, by_trees)
+        return self._with_trees(cell, self._own(cell, last, response, by_trees), by_trees)
+
+    def _with_trees(self, cell: i64, own: float, by_trees: float) -> float:
         if self.store.counts.size(cell) == 1:
             return own
         return (self._odds[cell] * own + by_trees) / (self._odds[cell] + 1.0)
 
-    def weigh(self, belief: Belief, action: i64, response: i64, by_trees: float) -> None:
-        """Before a step is counted, compare its cell with the trees."""
+    def weigh(self, belief: Belief, action: i64, response: i64, by_trees: float) -> float:
+        """As `probability`, for a step that has happened: its cell's odds against the trees move."""
         cell = -1 if belief.state == UNSURE else self.store.child(belief.state + 1, action)
-        if cell >= 0 and self.store.counts.size(cell) > 1:
-            self._scale_odds(cell, self._own(cell, belief.last, response, by_trees) / by_trees)
+        if cell < 0:
+            return self.probability(belief, action, response, by_trees)
+        own = self._own(cell, belief.last, response, by_trees)
+        probability = self._with_trees(cell, own, by_trees)
+        if self.store.counts.size(cell) > 1:
+            self._scale_odds(cell, own / by_trees)
+        return probability
 
     def _scale_odds(self, node: i64, factor: float) -> None:
         self._odds[node] = max(1e-12, min(self._odds[node] * factor, 1e12))

@@ -98,7 +98,7 @@ class Search:
     def _allowance(self, fit: Fit) -> i64:
         """Little where the last response is state enough, and much where a machine is ahead of the tree."""
         if self._is_ahead(fit):
-            return _LEADING_ROUND // (1 + self._patience)
+            return _LEADING_ROUND // (1 + 2 * self._patience)
         if not self._forest.best_tree().looks_past_last_response():
             return _PLAIN_ROUND
         if self._alphabets.actions == 1:  # with no actions there are no idle steps, and trees miss little
@@ -144,16 +144,17 @@ class Search:
         self.found = Automaton(best.sample.symbols, best.targets, best.uses)
         self.saving = self._saving(best)
         self.leads = self._is_ahead(best)
-        self.improved = best.bits < self._opening_bits - 8.0
+        self.improved = best.bits < 0.996 * self._opening_bits - 8.0
         if self.incumbent:
             # What the sample has lost looks like nothing to describe, so only a better fit counts.
-            self.improved = self.improved and best.entropy < self._opening_entropy - 32.0
+            self.improved = best.bits < self._opening_bits - 8.0 and best.entropy < self._opening_entropy - 32.0
         self._patience = 0 if self.improved else self._patience + (3 if self.incumbent else 1)
         now = self._trail.now
         if self.leads:
-            self.due = now + 16 + min(now, now * (self._patience + 1) // 12)
+            self.due = now + 16 + min(now, now * (self._patience + 1) // 6)
         else:
-            self.due = now + (now // 3 if now < 2048 else now if now < _LONGEST_SAMPLE // 2 else 3 * now)
+            eager = now < 2048 and self._alphabets.actions > 1
+            self.due = now + (now // 3 if eager else now if now < _LONGEST_SAMPLE // 2 else 3 * now)
 
     def dump(self) -> Fields:
         return {
