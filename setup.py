@@ -11,7 +11,13 @@ from setuptools.errors import CCompilerError, ExecError, PlatformError
 
 # Enums, dataclasses and the classes that users extend or inspect gain nothing from compiling.
 INTERPRETED = {"__init__.py", "errors.py", "labels.py", "model.py", "options.py", "summary.py"}
-INTERPRETED |= {"conversion.py", "encoding.py", "policy_tree.py", "tree_model.py", "views.py"}  # of engine/paper
+INTERPRETED |= {
+    "conversion.py",
+    "encoding.py",
+    "policy_tree.py",
+    "tree_model.py",
+    "views.py",
+}  # of engine/learners/paper
 # The first two let calls between modules inline. The last keeps arithmetic equal to the interpreter's, bit for bit.
 FLAGS = ["-fvisibility=hidden", "-fno-semantic-interposition", "-ffp-contract=off"]
 

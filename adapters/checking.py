@@ -13,7 +13,7 @@ from typing import Any, Final, Literal
 
 from histree.adapters.links import Link, Transport
 from histree.engine.errors import EnvironmentFailure
-from histree.engine.labels import Label, quoted
+from histree.engine.words.labels import Label, quoted
 from histree.protocol.connection import Connection
 from histree.protocol.conversation import TICK_SECONDS, timed_out
 from histree.protocol.errors import ProtocolError, Side

@@ -9,7 +9,7 @@ from typing import Any
 
 from histree.adapters.environment import Environment, Step
 from histree.engine.errors import EnvironmentFailure, HistreeError, InputError
-from histree.engine.labels import NOTHING, Label, quoted
+from histree.engine.words.labels import NOTHING, Label, quoted
 from histree.protocol.errors import ProtocolError
 from histree.protocol.messages import Hello
 

@@ -8,7 +8,7 @@ from typing import Any
 from histree.adapters.environment import Environment, Step
 from histree.adapters.hosting import Host, failure
 from histree.engine.errors import HistreeError
-from histree.engine.labels import quoted
+from histree.engine.words.labels import quoted
 from histree.protocol.connection import REMEMBERED_MESSAGES, Connection
 from histree.protocol.errors import ProtocolError, Side
 from histree.protocol.messages import Act, Error, Message, Ready, Reset, Respond

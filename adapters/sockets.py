@@ -17,7 +17,7 @@ from typing import Final
 
 from histree.adapters.links import Link
 from histree.engine.errors import EnvironmentFailure, InputError
-from histree.engine.labels import quoted
+from histree.engine.words.labels import quoted
 from histree.protocol.conversation import TICK_SECONDS
 from histree.protocol.errors import ProtocolError
 

@@ -8,8 +8,8 @@ from functools import cache
 from typing import Any
 
 from histree import paper
-from histree.engine.codes import natural_length
-from histree.engine.paper.lengths import ChildSetCode
+from histree.engine.learners.paper.lengths import ChildSetCode
+from histree.engine.words.codes import natural_length
 
 Counts = tuple[int, ...]
 Choices = dict[Counts, float]  # for the counts that a subtree leaves to the node above, the fewest bits that it takes

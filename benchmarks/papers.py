@@ -28,8 +28,8 @@ from benchmarks.tables import header, row
 from benchmarks.usage import peak_megabytes
 from histree import paper
 from histree.engine.chance import Chance
+from histree.engine.learners.paper.policies import PaperPolicy
 from histree.engine.options import POLICIES
-from histree.engine.paper.policies import PaperPolicy
 from histree.engine.vectors import counting, floats
 
 LEFT, DARK, LIGHT = ("left", "dark"), ("right", "dark"), ("right", "light")

@@ -4,35 +4,35 @@ from __future__ import annotations
 
 from mypy_extensions import i64
 
-from histree.engine.alphabets import Alphabets
 from histree.engine.chance import Chance
-from histree.engine.default_preset import DefaultModeller
+from histree.engine.evidence.window import Window
 from histree.engine.explore.curious import CuriousPolicy
+from histree.engine.explore.uniform import RandomPolicy
+from histree.engine.learners.mixture import DefaultModeller
+from histree.engine.learners.paper.policies import PaperPolicy
+from histree.engine.learners.paper.preset import PaperModeller
+from histree.engine.learners.parts import Modeller, Policy
 from histree.engine.options import PAPER_POLICIES, Options
-from histree.engine.paper.policies import PaperPolicy
-from histree.engine.paper.preset import PaperModeller
-from histree.engine.parts import Modeller, Policy
-from histree.engine.random_policy import RandomPolicy
-from histree.engine.trail import Trail
+from histree.engine.words.alphabets import Alphabets
 
 # The shares sum to about a quarter. The rest is room for arrays that double, for a snapshot and for saving.
 
 
-def new_trail(options: Options) -> Trail:
-    return Trail(options.memory // 64)
+def new_window(options: Options) -> Window:
+    return Window(options.memory // 64)
 
 
-def new_modeller(options: Options, alphabets: Alphabets, trail: Trail, one_action: bool) -> Modeller:
+def new_modeller(options: Options, alphabets: Alphabets, window: Window, one_action: bool) -> Modeller:
     budget: i64 = options.memory // 8
     if options.preset == "paper":
         return PaperModeller(alphabets, options.depth, options.threshold or 0.0, budget)
-    return DefaultModeller(alphabets, trail, options.depth, one_action, budget, options.seed)
+    return DefaultModeller(alphabets, window, options.depth, one_action, budget, options.seed)
 
 
-def new_policy(options: Options, alphabets: Alphabets, trail: Trail, modeller: Modeller, chance: Chance) -> Policy:
+def new_policy(options: Options, alphabets: Alphabets, window: Window, modeller: Modeller, chance: Chance) -> Policy:
     if options.policy == "random":
         return RandomPolicy(chance)
     if options.policy in PAPER_POLICIES and isinstance(modeller, PaperModeller):
         return PaperPolicy(modeller.observed, chance, options.policy == "counterfactual", options.memory // 10)
     guide = modeller if isinstance(modeller, DefaultModeller) else None
-    return CuriousPolicy(alphabets, trail, guide, chance, options.resettable, options.memory // 24)
+    return CuriousPolicy(alphabets, window, guide, chance, options.resettable, options.memory // 24)

@@ -9,16 +9,16 @@ from typing import Any, final
 from librt.vecs import append, vec
 from mypy_extensions import i64
 
-from histree.engine.alphabets import Alphabets
-from histree.engine.assembly import new_modeller, new_policy, new_trail
+from histree.engine.assembly import new_modeller, new_policy, new_window
 from histree.engine.chance import Chance
 from histree.engine.errors import InputError
-from histree.engine.events import GAP, MAX_HISTORIES, NO_RESPONSE, START
-from histree.engine.labels import quoted
+from histree.engine.evidence.events import GAP, MAX_HISTORIES, NO_RESPONSE, START
+from histree.engine.evidence.position import Position
 from histree.engine.options import Options, checked_options
-from histree.engine.position import Position
 from histree.engine.rows import Rows
-from histree.engine.saving import Fields, Saved, packed, require
+from histree.engine.saving.fields import Fields, Saved, packed, require
+from histree.engine.words.alphabets import Alphabets
+from histree.engine.words.labels import quoted
 
 
 @final
@@ -40,9 +40,9 @@ class Core:
         self._milestone: i64 = 1
         self._positions = [Position(0, options.depth)]
         self._chance = Chance(options.seed)
-        self._trail = new_trail(options)
-        self.modeller = new_modeller(options, alphabets, self._trail, one_action)
-        self.policy = new_policy(options, alphabets, self._trail, self.modeller, self._chance)
+        self._window = new_window(options)
+        self.modeller = new_modeller(options, alphabets, self._window, one_action)
+        self.policy = new_policy(options, alphabets, self._window, self.modeller, self._chance)
 
     def position(self, number: object) -> Position:
         if not isinstance(number, Integral) or not 0 <= int(number) < MAX_HISTORIES:
@@ -58,7 +58,7 @@ class Core:
     def observe(self, position: Position, action: i64, response: i64) -> float:
         """Learn from a step, or from (START, first response) or (GAP, NO_RESPONSE). Return the bits that it cost."""
         alphabets = self.alphabets
-        self._trail.add(position, action, response)
+        self._window.add(position, action, response)
         bits = 0.0
         if action == START or action == GAP:
             self._interrupt(position, action, response)
@@ -97,7 +97,7 @@ class Core:
     def change_policy(self, options: Options) -> None:
         """Go on with options that differ only in the policy and in whether it may reset."""
         if options != self.options:
-            self.policy = new_policy(options, self.alphabets, self._trail, self.modeller, self._chance)
+            self.policy = new_policy(options, self.alphabets, self._window, self.modeller, self._chance)
             self.options = options
             self._resettable = options.resettable
 
@@ -112,7 +112,7 @@ class Core:
             "curve": packed(self._curve),
             "chance": self._chance.state,
             "positions": [position.dump() for position in self._positions],
-            "trail": self._trail.dump(),
+            "trail": self._window.dump(),
             "modeller": self.modeller.dump(),
             "policy": self.policy.dump(),
         }
@@ -135,9 +135,9 @@ class Core:
         core._chance.state = saved.integer("chance")
         positions = saved.items("positions")
         require(0 < len(positions) <= MAX_HISTORIES, "positions")
-        core._trail.restore(saved.part("trail"), alphabets.actions, alphabets.responses, len(positions))
+        core._window.restore(saved.part("trail"), alphabets.actions, alphabets.responses, len(positions))
         for number, fields in enumerate(positions):
-            core.position(number).restore(Saved(fields), alphabets.actions, alphabets.responses, core._trail.now)
+            core.position(number).restore(Saved(fields), alphabets.actions, alphabets.responses, core._window.now)
         core.modeller.restore(saved.part("modeller"))
         core.policy.restore(saved.part("policy"))
         return core

@@ -8,19 +8,19 @@ from typing import Any, final
 from librt.vecs import vec
 from mypy_extensions import i64
 
-from histree.engine.alphabets import Alphabets
-from histree.engine.batches import Column, check_lengths, number_labels, number_rows
 from histree.engine.core import Core
-from histree.engine.cursor import Knowledge
 from histree.engine.errors import InputError
-from histree.engine.events import GAP, NO_RESPONSE, START
-from histree.engine.labels import NOTHING, RESET
-from histree.engine.model import Model
+from histree.engine.evidence.events import GAP, NO_RESPONSE, START
+from histree.engine.evidence.position import Position
+from histree.engine.model.cursor import Knowledge
+from histree.engine.model.model import Model
 from histree.engine.options import DEFAULT_DEPTH, DEFAULT_MEMORY, Options, checked_options
-from histree.engine.position import Position
-from histree.engine.saving import Fields, Saved, packed, require, seal, unseal
+from histree.engine.saving.fields import Fields, Saved, packed, require, seal, unseal
 from histree.engine.vectors import counting
-from histree.engine.vocabulary import ABSENT, Vocabulary, listed
+from histree.engine.words.alphabets import Alphabets
+from histree.engine.words.batches import Column, check_lengths, number_labels, number_rows
+from histree.engine.words.labels import NOTHING, RESET
+from histree.engine.words.vocabulary import ABSENT, Vocabulary, listed
 
 
 @final

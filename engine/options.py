@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from numbers import Integral, Real
 
 from histree.engine.errors import InputError
-from histree.engine.labels import quoted
+from histree.engine.words.labels import quoted
 
 PAPER_POLICIES = ("quick", "counterfactual")
 POLICIES = ("curious", "random", *PAPER_POLICIES)

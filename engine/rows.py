@@ -7,7 +7,7 @@ from typing import Final, final
 from librt.vecs import append, vec
 from mypy_extensions import i64
 
-from histree.engine.saving import Fields, Saved, packed, require
+from histree.engine.saving.fields import Fields, Saved, packed, require
 from histree.engine.vectors import integers
 
 MAX_KEY: Final = (1 << 22) - 1

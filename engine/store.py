@@ -9,7 +9,7 @@ from librt.vecs import append, vec
 from mypy_extensions import i64
 
 from histree.engine.rows import MAX_KEY, Rows
-from histree.engine.saving import Fields, Saved, require
+from histree.engine.saving.fields import Fields, Saved, require
 from histree.engine.vectors import floats, integers
 
 ROOT: Final = 0

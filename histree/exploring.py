@@ -13,7 +13,7 @@ from histree.adapters.targets import Target
 from histree.adapters.worlds.resolve import WorldOptions
 from histree.engine.errors import HistreeError, InputError
 from histree.engine.learner import Learner
-from histree.engine.model import Model
+from histree.engine.model.model import Model
 from histree.protocol.lines import Lines
 from histree.protocol.session import Session
 

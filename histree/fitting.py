@@ -17,9 +17,9 @@ from histree.adapters.logs.own_reader import Run
 from histree.adapters.logs.reader import Log, log_of
 from histree.adapters.logs.source import Reading
 from histree.engine.errors import InputError
-from histree.engine.labels import NOTHING, quoted
 from histree.engine.learner import Learner
-from histree.engine.model import Model
+from histree.engine.model.model import Model
+from histree.engine.words.labels import NOTHING, quoted
 from histree.protocol.messages import Hello
 from histree.protocol.resuming import check_options, resume
 

@@ -1,9 +1,9 @@
 """The objects of van Maanen's two papers, for holding against the text. See docs/theory.md."""
 
-from histree.engine.paper.conversion import convert
-from histree.engine.paper.policy_tree import PolicyTree
-from histree.engine.paper.tree_model import TreeModel
-from histree.engine.paper.views import (
+from histree.engine.learners.paper.conversion import convert
+from histree.engine.learners.paper.policy_tree import PolicyTree
+from histree.engine.learners.paper.tree_model import TreeModel
+from histree.engine.learners.paper.views import (
     Gain,
     Lengths,
     best_weights,

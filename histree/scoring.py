@@ -18,9 +18,9 @@ from histree.adapters.logs.matching import Matcher
 from histree.adapters.logs.own_reader import Run
 from histree.adapters.logs.reader import Log, log_of
 from histree.engine.errors import InputError
-from histree.engine.labels import Label, Mark, quoted
 from histree.engine.learner import Learner
-from histree.engine.model import Model
+from histree.engine.model.model import Model
+from histree.engine.words.labels import Label, Mark, quoted
 
 _EXPECTED: Final = 3
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Final
 
-from histree.engine.labels import NOTHING, Label, quoted
+from histree.engine.words.labels import NOTHING, Label, quoted
 from histree.protocol.errors import LocalProtocolError, ProtocolError, RemoteProtocolError, Side
 from histree.protocol.framing import Framer, pack, unpack
 from histree.protocol.messages import Act, Error, Hello, Message, Ready, Respond, from_map, to_map

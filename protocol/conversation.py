@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from typing import Final
 
 from histree.engine.errors import InputError
-from histree.engine.labels import RESET, Label, quoted
+from histree.engine.words.labels import RESET, Label, quoted
 from histree.protocol.connection import Connection
 from histree.protocol.errors import ProtocolError, RemoteProtocolError, Side
 from histree.protocol.messages import Act, Bye, Error, Hello, Message, Ready, Reset, Respond

@@ -10,7 +10,7 @@ from typing import Any, Final
 
 import msgpack
 
-from histree.engine.labels import quoted
+from histree.engine.words.labels import quoted
 from histree.protocol.errors import ProtocolError
 
 MAX_MESSAGE_BYTES: Final = 16 * 2**20

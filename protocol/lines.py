@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Final
 
 from histree.engine.errors import InputError
-from histree.engine.labels import NOTHING, RESET, Label, Mark, quoted
+from histree.engine.words.labels import NOTHING, RESET, Label, Mark, quoted
 from histree.protocol.conversation import DEFAULT_TIMEOUT, Dialogue, timed_out
 from histree.protocol.errors import ProtocolError
 from histree.protocol.framing import MAX_MESSAGE_BYTES

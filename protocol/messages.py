@@ -6,9 +6,9 @@ from collections import Counter
 from dataclasses import MISSING, dataclass, fields
 from typing import Any, Final, TypeAlias
 
-from histree.engine.codes import Code
 from histree.engine.errors import InputError
-from histree.engine.labels import NOTHING, Label, Mark, quoted, to_label
+from histree.engine.words.codes import Code
+from histree.engine.words.labels import NOTHING, Label, Mark, quoted, to_label
 from histree.protocol.errors import ProtocolError
 
 VERSION: Final = 1

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from histree.engine.errors import InputError
-from histree.engine.labels import Label, quoted, to_label
 from histree.engine.learner import Learner
+from histree.engine.words.labels import Label, quoted, to_label
 from histree.protocol.messages import Hello
 from histree.protocol.spelling import Spellings
 

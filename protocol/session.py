@@ -12,8 +12,8 @@ from dataclasses import replace
 from typing import Any, Final, Protocol
 
 from histree.engine.errors import InputError
-from histree.engine.labels import NOTHING, RESET, Label, quoted
 from histree.engine.learner import Learner
+from histree.engine.words.labels import NOTHING, RESET, Label, quoted
 from histree.protocol.errors import ProtocolError
 from histree.protocol.messages import Hello
 from histree.protocol.resuming import Translation, check_options, resume

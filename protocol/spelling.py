@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable
 from typing import Final
 
-from histree.engine.labels import Label, to_label
+from histree.engine.words.labels import Label, to_label
 
 _WORDS: Final[dict[str, Label]] = {"true": True, "false": False, "None": None, "null": None}
 _NUMBER: Final = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9]+)?")

@@ -20,7 +20,7 @@ with atheris.instrument_imports(include=["histree"]):
     from histree.engine.errors import InputError, ModelFileError
     from histree.engine.learner import Learner
     from histree.engine.options import POLICIES
-    from histree.engine.saving import seal
+    from histree.engine.saving.fields import seal
     from histree.protocol.connection import Connection
     from histree.protocol.errors import RemoteProtocolError, Side
     from histree.protocol.messages import Act, Reset

@@ -12,7 +12,7 @@ from histree.adapters.logs.batch import BATCH_ROWS, Cells, Column
 from histree.adapters.logs.layout import Layout, choose_columns
 from histree.adapters.logs.source import Reading
 from histree.engine.errors import InputError
-from histree.engine.labels import NOTHING, quoted
+from histree.engine.words.labels import NOTHING, quoted
 
 
 def is_frame(data: object) -> bool:

@@ -11,8 +11,8 @@ from typing import Any, Final, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from histree.engine.batches import GAP_INDEX, START_INDEX
-from histree.engine.labels import Label, to_label
+from histree.engine.words.batches import GAP_INDEX, START_INDEX
+from histree.engine.words.labels import Label, to_label
 
 Array: TypeAlias = NDArray[Any]
 

@@ -16,7 +16,7 @@ from histree.adapters.logs.header import Header, split_rows
 from histree.adapters.logs.layout import Layout, choose_columns, name_key
 from histree.adapters.logs.source import Source
 from histree.adapters.logs.table import Table
-from histree.engine.labels import NOTHING, quoted
+from histree.engine.words.labels import NOTHING, quoted
 
 _UNIT: Final = re.compile(r"\([^,]*\)|\[[^,]*\]|-")
 

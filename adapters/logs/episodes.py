@@ -15,7 +15,7 @@ import numpy as np
 from histree.adapters.logs.batch import BATCH_ROWS, NONE, START, Array, Batch, Column
 from histree.adapters.logs.disk_sort import DiskSort, Spool
 from histree.adapters.logs.vocabulary import NARROW
-from histree.engine.labels import NOTHING
+from histree.engine.words.labels import NOTHING
 
 UNNAMED: Final = 0  # the key of a row with an empty episode cell
 

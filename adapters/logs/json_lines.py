@@ -12,7 +12,7 @@ import numpy as np
 from histree.adapters.logs.batch import Array, Cells, Column
 from histree.adapters.logs.layout import Layout, choose_columns, name_key
 from histree.adapters.logs.source import Reading, Source
-from histree.engine.labels import NOTHING
+from histree.engine.words.labels import NOTHING
 
 
 def read_json_lines(source: Source, layout: Layout) -> Iterator[Cells]:

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Final, Literal
 
 from histree.engine.errors import InputError
-from histree.engine.labels import quoted
+from histree.engine.words.labels import quoted
 
 FORMATS: Final = ("csv", "jsonl", "characters", "words")
 CASES: Final = ("keep", "fold")

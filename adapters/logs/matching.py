@@ -9,7 +9,7 @@ from histree.adapters.logs.batch import Batch
 from histree.adapters.logs.layout import listed
 from histree.adapters.logs.source import Reading
 from histree.engine.errors import InputError
-from histree.engine.labels import Label
+from histree.engine.words.labels import Label
 from histree.protocol.spelling import Spellings
 
 

@@ -6,7 +6,7 @@ import json
 import re
 from typing import Any, Final
 
-from histree.engine.labels import NOTHING, Label, Mark, to_label
+from histree.engine.words.labels import NOTHING, Label, Mark, to_label
 
 MARK: Final = "histree_log_"
 COLUMNS: Final = ("episode", "worker", "action", "response", "event", MARK + "v1")

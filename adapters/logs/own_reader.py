@@ -16,7 +16,7 @@ from histree.adapters.logs.layout import Layout, name_key
 from histree.adapters.logs.source import Reading, Source
 from histree.adapters.logs.table import Table
 from histree.engine.errors import InputError
-from histree.engine.labels import Label, quoted, to_label
+from histree.engine.words.labels import Label, quoted, to_label
 
 _EVENTS: Final = (own_format.STEP, own_format.START, own_format.RUN, own_format.MORE)
 _FINISHED: Final = re.compile(rf"\W({own_format.STEP}|{own_format.START})\W+$")

@@ -28,9 +28,9 @@ from histree.adapters.logs.source import Reading, Source
 from histree.adapters.logs.vocabulary import Vocabulary
 from histree.adapters.text import BLOCK_BYTES, open_bytes, text_blocks
 from histree.engine.errors import InputError
-from histree.engine.labels import Label, quoted
 from histree.engine.learner import Learner
-from histree.engine.model import Model
+from histree.engine.model.model import Model
+from histree.engine.words.labels import Label, quoted
 
 _SUFFIXES: Final = {
     ".csv": "csv",

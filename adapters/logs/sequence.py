@@ -13,7 +13,7 @@ from histree.adapters.logs.batch import BATCH_ROWS, SPACE, Array, Cells, Column
 from histree.adapters.logs.layout import Layout, name_key
 from histree.adapters.logs.source import MAX_LINE, Source
 from histree.engine.errors import InputError
-from histree.engine.labels import NOTHING, quoted
+from histree.engine.words.labels import NOTHING, quoted
 
 _LONGEST_WORD: Final = 20  # an unbroken run of more characters is taken for a sequence
 _SAMPLE_CHARACTERS: Final = 10_000

@@ -14,8 +14,8 @@ from histree.adapters.logs.batch import GAP, SPACE, Array, Column
 from histree.adapters.logs.layout import Layout
 from histree.adapters.logs.source import Reading
 from histree.engine.errors import InputError
-from histree.engine.events import MAX_ACTIONS, MAX_RESPONSES
-from histree.engine.labels import NOTHING, Label, quoted, to_label
+from histree.engine.evidence.events import MAX_ACTIONS, MAX_RESPONSES
+from histree.engine.words.labels import NOTHING, Label, quoted, to_label
 
 _LIMITS: Final = {"action": MAX_ACTIONS, "response": MAX_RESPONSES}
 _MISSING_LOOKALIKE: Final = re.compile(r"NA|[Nn]/[Aa]|NaN|nan|NULL|<NA>|#N/A|#[A-Z/0]+[!?]")

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, Final, Self
 from histree.adapters.files import SaveError
 from histree.adapters.logs.own_format import COLUMNS, MORE, RUN, SETTINGS_PREFIX, START, STEP, to_cell, to_json
 from histree.engine.errors import HistreeError, InputError
-from histree.engine.labels import NOTHING, to_label
+from histree.engine.words.labels import NOTHING, to_label
 
 if TYPE_CHECKING:
     from histree.engine.learner import Learner

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from histree.adapters.worlds.mazes import corridors, labyrinth, maze
 from histree.adapters.worlds.table import Table, tabulate
-from histree.engine.labels import NOTHING
+from histree.engine.words.labels import NOTHING
 
 
 def flicker() -> Table:

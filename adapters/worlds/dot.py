@@ -13,7 +13,7 @@ from histree.adapters.worlds.dot_graph import Edge, Graph, read_graph
 from histree.adapters.worlds.names import NUMBER, label_of
 from histree.adapters.worlds.table import ROUNDING, Table, tabulate
 from histree.engine.errors import InputError
-from histree.engine.labels import NOTHING, Label, quoted
+from histree.engine.words.labels import NOTHING, Label, quoted
 
 _WEIGHTED = re.compile(rf"(.*):\s*({NUMBER})\s*", re.DOTALL)
 _BREAK = re.compile(r"<br\b[^<>]*>", re.IGNORECASE)

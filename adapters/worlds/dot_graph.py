@@ -17,7 +17,7 @@ from pyparsing import ParseBaseException, ParserElement, ParseResults
 
 from histree.adapters.text import read_text
 from histree.engine.errors import InputError
-from histree.engine.labels import quoted
+from histree.engine.words.labels import quoted
 
 MAX_NESTING = 6  # the parser's time doubles with each level of braces
 _BRACES = re.compile(r'"(?:[^"\\]|\\.)*+"|(?://|#)[^\n]*|([{}])', re.DOTALL)

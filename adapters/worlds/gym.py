@@ -15,7 +15,7 @@ from histree.adapters.worlds.names import reward_label
 from histree.adapters.worlds.resolve import WorldOptions
 from histree.adapters.worlds.table import Table, tabulate
 from histree.engine.errors import InputError
-from histree.engine.labels import Label, quoted, to_label
+from histree.engine.words.labels import Label, quoted, to_label
 
 try:
     import gymnasium

@@ -11,7 +11,7 @@ from types import ModuleType
 from typing import Any
 
 from histree.engine.errors import EnvironmentFailure, InputError
-from histree.engine.labels import quoted
+from histree.engine.words.labels import quoted
 
 
 def import_object(spec: str) -> Any:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import random
 
 from histree.adapters.worlds.table import Table, tabulate
-from histree.engine.labels import NOTHING
+from histree.engine.words.labels import NOTHING
 
 Cell = tuple[int, int]
 MOVES = {"north": (-1, 0), "east": (0, 1), "south": (1, 0), "west": (0, -1)}

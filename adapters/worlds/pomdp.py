@@ -13,7 +13,7 @@ from histree.adapters.worlds.names import NUMBER, label_of, reward_label
 from histree.adapters.worlds.pomdp_syntax import Statement, read_statements
 from histree.adapters.worlds.table import MAX_OUTCOMES, ROUNDING, Table, tabulate
 from histree.engine.errors import InputError
-from histree.engine.labels import NOTHING, Label, quoted
+from histree.engine.words.labels import NOTHING, Label, quoted
 
 MAX_NAMES = 1_000_000  # of states, of actions, of observations, and of pairs of a state and an action
 

@@ -11,7 +11,7 @@ from lark import Lark, Token, Transformer, UnexpectedInput
 from histree.adapters.text import read_text
 from histree.adapters.worlds.names import NUMBER
 from histree.engine.errors import InputError
-from histree.engine.labels import quoted
+from histree.engine.words.labels import quoted
 
 # Line breaks mean nothing, so a keyword is known by its colon. A line of numbers is one token, for speed.
 GRAMMAR = rf"""

@@ -13,8 +13,8 @@ from histree.adapters.worlds.importing import import_from
 from histree.adapters.worlds.resolve import WorldOptions
 from histree.adapters.worlds.simulated import ModelWorld
 from histree.engine.errors import EnvironmentFailure, InputError
-from histree.engine.labels import quoted
-from histree.engine.model import Model
+from histree.engine.model.model import Model
+from histree.engine.words.labels import quoted
 
 ALPHABETS = "actions", "input_alphabet", "alphabet", "input_al", "inputs"  # the names that AALpy's users give it
 

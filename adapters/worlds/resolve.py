@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from histree.engine.errors import InputError
-from histree.engine.labels import quoted
+from histree.engine.words.labels import quoted
 
 if TYPE_CHECKING:
     from histree.adapters.environment import Environment

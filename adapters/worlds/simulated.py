@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 from histree.adapters.environment import Step
 from histree.engine.errors import InputError
-from histree.engine.labels import NOTHING, Label
+from histree.engine.words.labels import NOTHING, Label
 
 if TYPE_CHECKING:
-    from histree.engine.model import Model
+    from histree.engine.model.model import Model
 
 
 class ModelWorld:

@@ -12,7 +12,7 @@ import numpy as np
 from gymnasium import spaces
 
 from histree.engine.errors import InputError
-from histree.engine.labels import Label, to_label
+from histree.engine.words.labels import Label, to_label
 
 MAX_READINGS = 1024  # numbers in one observation
 MAX_BINS = 10_000

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from histree.adapters.environment import Step
 from histree.engine.errors import InputError
-from histree.engine.labels import NOTHING, Label, Mark, quoted
+from histree.engine.words.labels import NOTHING, Label, Mark, quoted
 
 State = TypeVar("State", bound=Hashable)
 

@@ -7,20 +7,20 @@ from typing import Final, final
 from librt.vecs import vec
 from mypy_extensions import i64
 
-from histree.engine.alphabets import Alphabets
 from histree.engine.chance import Chance
-from histree.engine.default_preset import DefaultModeller
-from histree.engine.events import GAP, MAX_HISTORIES, START, action_of, history_of, response_of
+from histree.engine.evidence.events import GAP, MAX_HISTORIES, START, action_of, history_of, response_of
+from histree.engine.evidence.position import Position
+from histree.engine.evidence.window import Window
 from histree.engine.explore.detours import NO_DETOUR, Detours
+from histree.engine.explore.gains import Prizes
 from histree.engine.explore.graph import UNKNOWN, Graph
 from histree.engine.explore.planner import Planner
-from histree.engine.explore.prizes import Prizes
-from histree.engine.machine.automaton import Automaton
-from histree.engine.machine.fit import MOST_STATES
-from histree.engine.parts import Policy
-from histree.engine.position import Position
-from histree.engine.saving import Fields, Saved, require
-from histree.engine.trail import Trail
+from histree.engine.learners.mdl.automaton import Automaton
+from histree.engine.learners.mdl.fit import MOST_STATES
+from histree.engine.learners.mixture import DefaultModeller
+from histree.engine.learners.parts import Policy
+from histree.engine.saving.fields import Fields, Saved, require
+from histree.engine.words.alphabets import Alphabets
 
 _MOST_REPLAYED: Final = 1 << 16  # events, when the graph is built again
 _NEWS: Final = 1024  # older events are only counted, which is quicker, and prompt no rehearsal
@@ -41,19 +41,19 @@ class _Explorer:
 
 @final
 class CuriousPolicy(Policy):
-    """It reads the trail only when asked to act, so that a learner that only watches pays nothing for it."""
+    """It reads the window only when asked to act, so that a learner that only watches pays nothing for it."""
 
     def __init__(
         self,
         alphabets: Alphabets,
-        trail: Trail,
+        window: Window,
         modeller: DefaultModeller | None,
         chance: Chance,
         resettable: bool,
         budget: i64,
     ) -> None:
         self._alphabets = alphabets
-        self._trail = trail
+        self._window = window
         self._modeller = modeller
         self._chance = chance
         self._budget = budget
@@ -106,33 +106,33 @@ class CuriousPolicy(Policy):
         return self._explorers[history]
 
     def _catch_up(self) -> None:
-        trail, modeller = self._trail, self._modeller
+        window, modeller = self._window, self._modeller
         automaton = None if modeller is None else modeller.automaton()
         edition = 0 if modeller is None else modeller.edition()
-        fresh = max(self._read, trail.now - _NEWS)
+        fresh = max(self._read, window.now - _NEWS)
         if edition != self._edition or self._planner.graph.actions != self._alphabets.actions:
             idle_resets = self._planner.idle_resets
             self._planner = self._new_planner(self._alphabets.actions)
             self._planner.idle_resets = idle_resets
             self._edition = edition
             self._read = -1
-        earliest = max(trail.oldest(), trail.now - _MOST_REPLAYED)
+        earliest = max(window.oldest(), window.now - _MOST_REPLAYED)
         if self._read < earliest:
             self._read = earliest
             for explorer in self._explorers:
                 explorer.state, explorer.situation = 0 if automaton is None else automaton.next(0, GAP, 0), UNKNOWN
         replayed = self._read < fresh
-        while self._read < trail.now:
+        while self._read < window.now:
             self._follow(automaton, self._read, self._read >= fresh)
             self._read += 1
         if replayed:
             self._planner.prizes.relearn(self._masked)
             self._planner.start_over()
-        if modeller is not None and (replayed or trail.now & 63 == 0):
+        if modeller is not None and (replayed or window.now & 63 == 0):
             self._hidden = modeller.suspects_hidden_state()
 
     def _follow(self, automaton: Automaton | None, time: i64, is_news: bool) -> None:
-        event = self._trail.event(time)
+        event = self._window.event(time)
         action, response = action_of(event), response_of(event)
         explorer = self._explorer(history_of(event))
         graph = self._planner.graph
@@ -153,7 +153,7 @@ class CuriousPolicy(Policy):
             if self._planner.prizes.learn(cell, explorer.situation):
                 self._planner.idle_resets = 0
                 if seemed_certain:
-                    explorer.detours.rehearse(self._trail, time, action, response, self._hidden)
+                    explorer.detours.rehearse(self._window, time, action, response, self._hidden)
 
     def dump(self) -> Fields:
         return {
@@ -173,7 +173,7 @@ class CuriousPolicy(Policy):
         self._planner = self._new_planner(saved.integer("actions", 0, self._alphabets.actions))
         self._planner.restore(saved.part("planner"))
         self._edition = saved.integer("edition")
-        self._read = saved.integer("read", 0, self._trail.now)
+        self._read = saved.integer("read", 0, self._window.now)
         self._masked = saved.flag("masked")
         self._hidden = saved.flag("hidden")
         modeller = self._modeller

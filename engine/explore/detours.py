@@ -8,9 +8,9 @@ from librt.vecs import append, vec
 from mypy_extensions import i64
 
 from histree.engine.chance import Chance
-from histree.engine.events import GAP, START
-from histree.engine.saving import Fields, Saved, packed
-from histree.engine.trail import Trail
+from histree.engine.evidence.events import GAP, START
+from histree.engine.evidence.window import Window
+from histree.engine.saving.fields import Fields, Saved, packed
 
 NO_DETOUR: Final = -1
 _FIRST_SCRIPT: Final = 8  # actions; each failure to repeat the surprise triples it
@@ -55,13 +55,13 @@ class Detours:
         if doubtful and self._chance.uniform() < _WALKS:
             self._walk = min(i64(1.0 / (self._chance.uniform() + 0.01)), _LONGEST_WALK)
 
-    def rehearse(self, trail: Trail, time: i64, action: i64, response: i64, far: bool) -> None:
+    def rehearse(self, window: Window, time: i64, action: i64, response: i64, far: bool) -> None:
         """Take up the surprising step at this time, unless busy with another. Its cause may be `far` back."""
         if self._takes > 0 or self._credit < 0.0:
             return
         self._past = vec[i64]([action])
         while len(self._past) < (_LONGEST_SCRIPT if far else _FIRST_SCRIPT) and action != START:
-            action = trail.word_before(time, 2 * len(self._past) - 1)
+            action = window.word_before(time, 2 * len(self._past) - 1)
             if action == GAP:
                 break
             self._past = append(self._past, action)

@@ -8,7 +8,7 @@ from librt.vecs import append, vec
 from mypy_extensions import i64
 
 from histree.engine.rows import MAX_KEY, Rows
-from histree.engine.saving import Fields, Saved, packed, require
+from histree.engine.saving.fields import Fields, Saved, packed, require
 
 UNKNOWN: Final = 0  # the situation before any response, and of all for which there is no room
 _CELL_BYTES: Final = 48

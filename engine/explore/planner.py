@@ -7,9 +7,9 @@ from typing import Final, final
 from librt.vecs import append, vec
 from mypy_extensions import i64
 
-from histree.engine.explore.prizes import Prizes
+from histree.engine.explore.gains import Prizes
 from histree.engine.rows import Rows
-from histree.engine.saving import Fields, Saved, packed
+from histree.engine.saving.fields import Fields, Saved, packed
 
 _DISCOUNT: Final = 0.98
 # Fuel is counted in successors read.

@@ -14,7 +14,7 @@ import click
 from histree.report.labels import printable
 
 if TYPE_CHECKING:
-    from histree.engine.model import Model
+    from histree.engine.model.model import Model
 
 PROMPT_LINES = 2  # the command above a report, and the prompt below it
 

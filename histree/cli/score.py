@@ -16,7 +16,7 @@ from histree.report.labels import label_json, label_names, printable
 from histree.report.numbers import counted, percent
 
 if TYPE_CHECKING:
-    from histree.engine.model import Model
+    from histree.engine.model.model import Model
     from histree.scoring import Score, Surprise
 
 LEAST_BITS = 0.05  # less would be printed as 0.0

@@ -11,7 +11,7 @@ import click
 
 from histree.adapters.worlds.names import label_of
 from histree.adapters.worlds.resolve import WorldOptions
-from histree.engine.labels import Label, to_label
+from histree.engine.words.labels import Label, to_label
 
 
 def _bins(text: str) -> int | tuple[int, ...]:

@@ -12,8 +12,8 @@ from histree.adapters.environment import Environment
 from histree.adapters.in_memory import InMemoryDriver
 from histree.adapters.watchdog import run_watched
 from histree.engine.errors import EnvironmentFailure
-from histree.engine.labels import NOTHING, to_label
-from histree.engine.model import Model
+from histree.engine.model.model import Model
+from histree.engine.words.labels import NOTHING, to_label
 from histree.protocol.session import Session
 
 STEPS = 5000

@@ -19,7 +19,7 @@ from histree.comparing.held_out import SEED, HeldOut
 from histree.comparing.runs import Subject, digest, fresh
 from histree.comparing.truth import Probes
 from histree.engine.errors import EnvironmentFailure, InputError
-from histree.engine.labels import quoted
+from histree.engine.words.labels import quoted
 from histree.protocol.conversation import DEFAULT_TIMEOUT
 
 World = str | os.PathLike[str] | Callable[[], Any]

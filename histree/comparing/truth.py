@@ -16,7 +16,7 @@ from typing import Any, NamedTuple, Protocol
 
 from histree.adapters.worlds.table import Table
 from histree.engine.errors import InputError
-from histree.engine.labels import UNSEEN, Label, Mark
+from histree.engine.words.labels import UNSEEN, Label, Mark
 
 FEWEST_PROBES, MOST_PROBES = 200, 2000
 WANDERING = 12  # random steps at the end of a probe; the shortest way from a start comes before them

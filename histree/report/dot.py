@@ -12,9 +12,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from histree.engine.labels import Label
-from histree.engine.model import Model
-from histree.engine.summary import StateMachine, Transition
+from histree.engine.model.model import Model
+from histree.engine.model.summary import StateMachine, Transition
+from histree.engine.words.labels import Label
 from histree.report.labels import label_names, label_text
 from histree.report.numbers import percent, whole_bits
 from histree.report.states import gather_states, state_name

@@ -6,9 +6,9 @@ from os import PathLike
 from typing import Any
 
 from histree.engine.errors import InputError
-from histree.engine.labels import quoted
 from histree.engine.learner import Learner
-from histree.engine.model import Model
+from histree.engine.model.model import Model
+from histree.engine.words.labels import quoted
 
 FORMATS = ("text", "json", "dot", "html")
 

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from histree.engine.labels import Mark
+from histree.engine.words.labels import Mark
 
 _MARKS = {Mark.RESET: "(start)", Mark.NOTHING: "(nothing)", Mark.UNSEEN: "(unseen)", Mark.ANY: "(any)"}
 

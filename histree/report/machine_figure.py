@@ -9,8 +9,8 @@ import math
 from collections import defaultdict
 from html import escape
 
-from histree.engine.labels import NOTHING
-from histree.engine.summary import Transition
+from histree.engine.model.summary import Transition
+from histree.engine.words.labels import NOTHING
 from histree.report.labels import shortened
 from histree.report.layout import place
 from histree.report.states import RARE, State, busiest

@@ -6,9 +6,9 @@ import textwrap
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from histree.engine.labels import ANY, Label
-from histree.engine.model import Model
-from histree.engine.summary import Context, Transition
+from histree.engine.model.model import Model
+from histree.engine.model.summary import Context, Transition
+from histree.engine.words.labels import ANY, Label
 from histree.report.numbers import counted, percent, whole_bits
 from histree.report.states import RARE, State, busiest, state_name
 from histree.report.table import Column, Row, natural_widths, table, total_width

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
 
-from histree.engine.model import Model
+from histree.engine.model.model import Model
 
 Curve = Sequence[tuple[int, float]]  # steps, and the total bits by then
 Direction = Literal["improving", "learning", "level", "unsettled", "worsening", "unknown"]

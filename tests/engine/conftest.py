@@ -7,8 +7,8 @@ from functools import cache
 import msgpack
 import pytest
 
-from histree.engine.labels import NOTHING, RESET
 from histree.engine.learner import Learner
+from histree.engine.words.labels import NOTHING, RESET
 
 
 class World:

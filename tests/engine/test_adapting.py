@@ -1,7 +1,7 @@
 import pytest
 
-from histree.engine.labels import RESET, UNSEEN
 from histree.engine.learner import Learner
+from histree.engine.words.labels import RESET, UNSEEN
 
 
 def test_adapting_to_the_same_world_changes_nothing(explored):

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from histree.engine.errors import InputError
-from histree.engine.events import MAX_ACTIONS, MAX_HISTORIES, MAX_RESPONSES
-from histree.engine.labels import RESET
+from histree.engine.evidence.events import MAX_ACTIONS, MAX_HISTORIES, MAX_RESPONSES
 from histree.engine.learner import Learner
+from histree.engine.words.labels import RESET
 
 BAD_SETTINGS = {
     "duplicate action": ({"actions": ["a", "b", "a"]}, "action 'a' is a duplicate"),

@@ -3,8 +3,8 @@ import random
 import numpy as np
 import pytest
 
-from histree.engine.labels import NOTHING
 from histree.engine.learner import Learner
+from histree.engine.words.labels import NOTHING
 
 
 def assert_same_as_one_by_one(actions, responses):

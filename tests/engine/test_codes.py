@@ -4,8 +4,8 @@ from itertools import accumulate, pairwise, permutations, product
 
 import pytest
 
-from histree.engine.codes import LONGEST_WORD, Code, Decoder, Word, natural_bits, natural_length
 from histree.engine.errors import InputError
+from histree.engine.words.codes import LONGEST_WORD, Code, Decoder, Word, natural_bits, natural_length
 
 NATURALS = {0: "1", 1: "010", 2: "011", 3: "000100", 7: "0011000", 15: "00000010000", 1000: "00100011111101001"}
 CODES = {"uneven": Code(["0", "10", "110", "111"]), "incomplete": Code(["00", "0110", "1"]), "open": Code()}

@@ -3,8 +3,8 @@ import random
 import numpy as np
 import pytest
 
-from histree.engine.labels import RESET
 from histree.engine.learner import Learner
+from histree.engine.words.labels import RESET
 
 
 @pytest.mark.parametrize("name", ["parity", "counter", "maze"])

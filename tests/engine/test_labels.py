@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from histree.engine.errors import InputError
-from histree.engine.labels import ANY, NOTHING, RESET, UNSEEN
 from histree.engine.learner import Learner
+from histree.engine.words.labels import ANY, NOTHING, RESET, UNSEEN
 
 LABELS = [
     *["", "é\x00😀", "1", "RESET", "UNSEEN", b"1", b"", None, True, 0, -(2**63), 2**64 - 1, 0.5, 1e308],

@@ -2,8 +2,8 @@ from itertools import accumulate, pairwise
 
 import pytest
 
-from histree.engine.labels import RESET
 from histree.engine.learner import Learner
+from histree.engine.words.labels import RESET
 
 
 def all_that_it_says(model, history):

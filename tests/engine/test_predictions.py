@@ -5,8 +5,8 @@ from collections import defaultdict
 import numpy as np
 import pytest
 
-from histree.engine.labels import NOTHING, RESET, UNSEEN
 from histree.engine.learner import Learner
+from histree.engine.words.labels import NOTHING, RESET, UNSEEN
 
 CASES = [
     ("blinking light", {}),

@@ -3,7 +3,7 @@ import random
 import pytest
 
 from histree.engine.rows import MAX_KEY, MAX_VALUE, Rows
-from histree.engine.saving import Saved
+from histree.engine.saving.fields import Saved
 
 
 def filled(seed, keys):

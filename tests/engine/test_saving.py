@@ -5,11 +5,11 @@ import zlib
 import msgpack
 import pytest
 
+from histree.engine.bit_engine import Engine
 from histree.engine.errors import ModelFileError
-from histree.engine.labels import RESET
 from histree.engine.learner import Learner
-from histree.engine.saving import FORMAT_VERSION
-from histree.engine.words import Engine
+from histree.engine.saving.fields import FORMAT_VERSION
+from histree.engine.words.labels import RESET
 
 INTEGERS = [0, 1, 2, 3, 7, -1, -2, 255, 2**20 - 1, 2**20 - 2, 2**20 - 3, 2**31, 2**40, 2**62 - 1, 2**63 - 1, -(2**63)]
 FLOATS = [0.0, -1.0, 1.0, 5e-324, 1e-300, 1e17, 1e299, float("inf"), float("nan")]

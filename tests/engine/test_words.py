@@ -3,11 +3,11 @@ import random
 
 import pytest
 
-from histree.engine.codes import Code, Word
+from histree.engine.bit_engine import Engine
 from histree.engine.errors import InputError
-from histree.engine.labels import RESET, UNSEEN
 from histree.engine.learner import Learner
-from histree.engine.words import Engine
+from histree.engine.words.codes import Code, Word
+from histree.engine.words.labels import RESET, UNSEEN
 
 ACTIONS, RESPONSES = ["0", "1"], ["0", "10", "11"]
 

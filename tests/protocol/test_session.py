@@ -2,8 +2,8 @@ import msgpack
 import pytest
 
 from histree.engine.errors import InputError
-from histree.engine.labels import RESET
 from histree.engine.learner import Learner
+from histree.engine.words.labels import RESET
 from histree.protocol.conversation import Conversation
 from histree.protocol.errors import ProtocolError, RemoteProtocolError
 from histree.protocol.lines import LineDialogue, Lines

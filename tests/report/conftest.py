@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import pytest
 
-from histree.engine.labels import ANY
-from histree.engine.summary import Context, StateMachine, Transition
+from histree.engine.model.summary import Context, StateMachine, Transition
+from histree.engine.words.labels import ANY
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@ from collections import Counter
 
 import pytest
 
-from histree.engine.labels import RESET
+from histree.engine.words.labels import RESET
 
 SEEDS = range(3)
 

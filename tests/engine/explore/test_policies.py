@@ -4,9 +4,9 @@ from itertools import pairwise
 
 import pytest
 
-from histree.engine.labels import RESET
 from histree.engine.learner import Learner
 from histree.engine.options import POLICIES
+from histree.engine.words.labels import RESET
 
 
 @pytest.mark.parametrize("policy", POLICIES)

@@ -1,0 +1,45 @@
+"""Words as the core numbers them, and an event packed into one integer."""
+
+from typing import Final
+
+from mypy_extensions import i64
+
+MAX_ACTIONS: Final = 60_000
+MAX_RESPONSES: Final = 1_000_000
+MAX_HISTORIES: Final = 1024
+
+# Words that no alphabet has. START and GAP stand where an action would, and NO_RESPONSE where a response would.
+START: Final = (1 << 20) - 1
+GAP: Final = (1 << 20) - 2
+NO_RESPONSE: Final = (1 << 20) - 3
+
+FURTHEST: Final = (1 << 12) - 1
+_WORD: Final = (1 << 20) - 1
+
+
+def pack_event(action: i64, response: i64, history: i64, back: i64) -> i64:
+    """`back` is the distance in the window to the same history's previous event, or 0 if there is none in reach."""
+    return response | action << 20 | history << 40 | back << 50
+
+
+def response_of(event: i64) -> i64:
+    return event & _WORD
+
+
+def action_of(event: i64) -> i64:
+    return event >> 20 & _WORD
+
+
+def history_of(event: i64) -> i64:
+    return event >> 40 & (MAX_HISTORIES - 1)
+
+
+def back_of(event: i64) -> i64:
+    return event >> 50
+
+
+def is_event(action: i64, response: i64, actions: i64, responses: i64) -> bool:
+    """Whether these words can stand together, given the sizes of the alphabets."""
+    if action == START or action == GAP:
+        return response < responses or response == NO_RESPONSE
+    return action < actions and response < responses

@@ -1,0 +1,68 @@
+"""Where one history stands: its latest words. Any number of positions can share a model."""
+
+from __future__ import annotations
+
+from typing import final
+
+from mypy_extensions import i64
+
+from histree.engine.evidence.events import GAP, START, is_event
+from histree.engine.saving.fields import Fields, Saved, packed, require
+from histree.engine.vectors import integers
+
+
+@final
+class Position:
+    def __init__(self, number: i64, depth: i64) -> None:
+        size: i64 = 4
+        while size < 2 * depth + 2:
+            size *= 2
+        self.number = number
+        self.age: i64 = 0  # steps since the episode started, or since a gap
+        self.latest: i64 = -1  # the time in the window of this history's latest event
+        self._words = integers(size)
+        self._mask = size - 1
+        self._newest: i64 = 0
+        self._known: i64 = 0
+
+    def word(self, back: i64) -> i64:
+        """0 is the last response, 1 the last action, and so on. START precedes an episode, and GAP is unknown."""
+        if back >= self._known:
+            return GAP
+        return self._words[(self._newest + back) & self._mask]
+
+    def advance(self, action: i64, response: i64) -> None:
+        """Move past a step, or past (START, first response) or (GAP, anything)."""
+        self.age += 1
+        if action == START or action == GAP:
+            self.age = 0
+            self._known = 0
+            if action == GAP:
+                return
+            self._push(START, START)  # so that a path that skips actions meets the start too
+        self._push(action, response)
+
+    def _push(self, action: i64, response: i64) -> None:
+        self._newest = (self._newest - 2) & self._mask
+        self._words[self._newest] = response
+        self._words[self._newest + 1] = action
+        if self._known <= self._mask:
+            self._known += 2
+
+    def dump(self) -> Fields:
+        words = integers(self._known)
+        for back in range(self._known):
+            words[back] = self.word(back)
+        return {"age": self.age, "latest": self.latest, "words": packed(words)}
+
+    def restore(self, saved: Saved, actions: i64, responses: i64, now: i64) -> None:
+        self.age = saved.integer("age")
+        self.latest = saved.integer("latest", -1, now - 1)
+        words = saved.integers("words", -1)
+        require(len(words) % 2 == 0 and (self.age == 0 or (len(words) > 0 and words[0] < responses)), "position")
+        for back in range(len(words) - 2, -1, -2):
+            action, response = words[back + 1], words[back]
+            oldest = back == len(words) - 2
+            opens = oldest and action == START and response == START and back > 0 and words[back - 1] == START
+            require(opens or (action != GAP and is_event(action, response, actions, responses)), "position")
+            self._push(action, response)

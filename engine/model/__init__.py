@@ -1,0 +1,1 @@
+"""What was learned, and the questions that it answers."""

@@ -1,0 +1,146 @@
+"""Reading a history with what has been learned, and learning nothing from it."""
+
+from __future__ import annotations
+
+from typing import Any, Final, final
+
+from librt.vecs import vec
+from mypy_extensions import i64
+
+from histree.engine.code_length import log2
+from histree.engine.core import Core
+from histree.engine.errors import InputError
+from histree.engine.evidence.events import GAP, NO_RESPONSE, START
+from histree.engine.evidence.position import Position
+from histree.engine.saving.fields import packed
+from histree.engine.vectors import counting, floats, integers
+from histree.engine.words.batches import Column, number_rows
+from histree.engine.words.labels import NOTHING, RESET, UNSEEN, quoted
+from histree.engine.words.vocabulary import ABSENT, Vocabulary, listed
+
+_STRAY_BITS: Final = 32.0  # for a response that a closed alphabet ruled out
+
+
+@final
+class Knowledge:
+    """A copy of all that a model needs from a learner."""
+
+    def __init__(self, core: Core, actions: Vocabulary, responses: Vocabulary) -> None:
+        self.actions = actions
+        self.responses = responses
+        self.forecaster = core.modeller.snapshot()
+        self.options = core.options
+        self.depth: i64 = core.options.depth
+        self.steps: int = core.alphabets.steps
+        self.resets: int = core.resets
+        self.bits = core.bits
+        self.curve = core.curve()
+        self.starts = core.starts.as_dict(0)
+        self.endings = core.endings.as_dict(0)
+        self.outcomes: list[object] = [*responses.labels, UNSEEN] if responses.is_open else responses.labels
+        self.every_outcome = counting(len(self.outcomes))
+
+
+@final
+class Cursor:
+    """A position in a history. It takes labels that the model never met, as it would a new word."""
+
+    def __init__(self, knowledge: Knowledge) -> None:
+        self._knowledge = knowledge
+        self._position = Position(0, knowledge.depth)
+        self._forecaster = knowledge.forecaster.reader()
+        self._single = integers(1)
+
+    def start(self, first_response: object = NOTHING) -> None:
+        self._move(START, NO_RESPONSE if first_response is NOTHING else self._response(first_response))
+
+    def skip(self) -> None:
+        self._move(GAP, NO_RESPONSE)
+
+    def follow(self, history: object) -> None:
+        """Move past (action, response) pairs, oldest first. A label outside a closed alphabet is an error."""
+        actions, responses = self._knowledge.actions, self._knowledge.responses
+        for event in listed(history, "A history"):
+            if not isinstance(event, tuple | list) and hasattr(event, "tolist"):
+                event = event.tolist()
+            if not isinstance(event, tuple | list) or len(event) != 2:
+                raise InputError(f"A history is a list of (action, response) pairs, and {quoted(event)} is none.")
+            action, response = event[0], event[1]
+            if action is RESET:
+                self._move(START, NO_RESPONSE if response is NOTHING else _declared(responses, response))
+            else:
+                self._move(_declared(actions, action), _declared(responses, response))
+
+    def predict(self, action: object) -> dict[Any, float]:
+        """The probability of each response to this action."""
+        outcomes = self._knowledge.outcomes
+        law = self._law(_declared(self._knowledge.actions, action))
+        return {outcomes[index]: law[index] for index in range(len(law))}
+
+    def sample(self, action: object, uniform: float) -> Any:
+        """The known response at which `uniform`, from 0 to 1, falls. The cursor stays where it is."""
+        labels = self._knowledge.responses.labels
+        if not labels:
+            raise InputError("The model has seen no response, so it cannot give one.")
+        law = self._law(_declared(self._knowledge.actions, action))
+        left = uniform * (1.0 - law[len(labels)] if len(law) > len(labels) else 1.0)
+        for index in range(len(labels)):
+            left -= law[index]
+            if left < 0.0:
+                return labels[index]
+        return labels[-1]
+
+    def advance(self, action: object, response: object) -> float:
+        """Move past a step, and return its surprise in bits."""
+        return self._score(self._action(action), self._response(response))
+
+    def advance_coded(
+        self, action_labels: object, action_indexes: object, response_labels: object, response_indexes: object
+    ) -> Any:
+        """As `advance`, for the arrays of `Learner.observe_coded`. Returns an array of bits, 0 for starts and gaps."""
+        import numpy  # not at the top: importing the engine stays quick
+
+        actions = Column(action_labels, action_indexes, self._action)
+        responses = Column(response_labels, response_indexes, self._response)
+        number_rows(actions, responses)
+        bits = floats(len(actions.indexes))
+        for row in range(len(bits)):
+            action, response = actions.indexes[row], responses.indexes[row]
+            if action == START or action == GAP:
+                self._move(action, response)
+            else:
+                bits[row] = self._score(action, response)
+        return numpy.frombuffer(packed(bits)).copy()
+
+    def _score(self, action: i64, response: i64) -> float:
+        bits = _STRAY_BITS
+        if response < len(self._knowledge.every_outcome):
+            self._single[0] = response
+            bits = -log2(self._forecaster.forecast(self._position, action, self._single)[0])
+        self._move(action, response)
+        return bits
+
+    def _law(self, action: i64) -> vec[float]:
+        return self._forecaster.forecast(self._position, action, self._knowledge.every_outcome)
+
+    def _move(self, action: i64, response: i64) -> None:
+        self._position.advance(action, response)
+        self._forecaster.advance(action, response)
+
+    def _action(self, label: object) -> int:
+        return _number_or_new(self._knowledge.actions, label)
+
+    def _response(self, label: object) -> int:
+        return _number_or_new(self._knowledge.responses, label)
+
+
+def _number_or_new(vocabulary: Vocabulary, label: object) -> i64:
+    number = vocabulary.find(label)
+    return vocabulary.size() if number == ABSENT else number
+
+
+def _declared(vocabulary: Vocabulary, label: object) -> i64:
+    number = _number_or_new(vocabulary, label)
+    if number == vocabulary.size() and not vocabulary.is_open:
+        raise vocabulary.unknown(label)
+    return number

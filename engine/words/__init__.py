@@ -1,0 +1,1 @@
+"""Codes, alphabets and labels."""
