@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any, final
+from typing import Any, Self
+
+from mypy_extensions import mypyc_attr
 
 from histree.engine.errors import InputError, ModelFileError
 from histree.engine.learner import Learner
@@ -13,7 +15,7 @@ from histree.engine.words.labels import NOTHING, RESET, quoted
 from histree.engine.words.vocabulary import listed
 
 
-@final
+@mypyc_attr(allow_interpreted_subclasses=True)
 class Engine:
     """Takes the options of `Learner`. In its model, a word's label is its string of bits."""
 
@@ -76,15 +78,15 @@ class Engine:
     def to_bytes(self) -> bytes:
         return seal({**self._learner._dump(), "pending": self._decoder.pending, "asked": self._asked})
 
-    @staticmethod
-    def from_bytes(data: object) -> Engine:
+    @classmethod
+    def from_bytes(cls, data: object) -> Self:
         """An engine that goes on exactly as the saved one would."""
         saved = unseal(data)
         learner = Learner._load(saved)
         if not saved.has("pending"):
             raise ModelFileError("These bytes hold a Learner, not an Engine. Use Learner.from_bytes.")
         require(learner.action_codes == list(learner.actions), "code of actions")
-        engine = Engine(learner.action_codes, learner.response_codes)
+        engine = cls(learner.action_codes, learner.response_codes)
         engine._learner = learner
         asked = saved.raw("asked")
         require(asked is None or asked in learner.actions, "latest action")
@@ -98,4 +100,4 @@ class Engine:
 
     def __reduce__(self) -> tuple[object, tuple[bytes]]:
         """Lets `copy.deepcopy` work."""
-        return Engine.from_bytes, (self.to_bytes(),)
+        return type(self).from_bytes, (self.to_bytes(),)

@@ -1,5 +1,7 @@
 """The errors that users see. Each message names the thing, the cause and the way out."""
 
+# Not compiled: users catch and extend these classes.
+
 
 class HistreeError(Exception):
     """Any failure that histree can explain."""

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import asdict
-from typing import Any, final
+from typing import Any, Self, final
 
 from librt.vecs import vec
-from mypy_extensions import i64
+from mypy_extensions import i64, mypyc_attr
 
 from histree.engine.core import Core
 from histree.engine.errors import InputError
@@ -23,7 +23,7 @@ from histree.engine.words.labels import NOTHING, RESET
 from histree.engine.words.vocabulary import ABSENT, Vocabulary, listed
 
 
-@final
+@mypyc_attr(allow_interpreted_subclasses=True)
 class Learner:
     """Chooses actions and learns from responses. A call that raises `InputError` has changed nothing.
 
@@ -60,8 +60,8 @@ class Learner:
             self._actions.size(), self._responses.size(), self._responses.is_open, self._responses.word_lengths()
         )
         self._core = Core(options, alphabets, self._actions.size() == 1)
-        self._position = self._core.position(0)
-        self._usable = counting(self._actions.size())  # the actions that it may choose
+        self._usable = _Usable(self._actions, counting(self._actions.size()))
+        self._own = History(self, 0)  # a final class, so that a step makes no call that a subclass could take over
         self.note = ""  # the caller's own: saved with the learner, and copied to its models
 
     @property
@@ -110,53 +110,27 @@ class Learner:
 
     def act(self, allowed: object = None) -> Any:
         """The next action to take, out of `allowed` if given. A resettable learner may answer `RESET`."""
-        return self._act(self._position, allowed)
+        return self._own.act(allowed)
 
     def observe(self, action: object, response: object) -> float:
         """Learn from a step, whoever chose its action. Returns the surprise in bits, before learning."""
-        return self._observe(self._position, action, response)
+        return self._own.observe(action, response)
 
     def start(self, first_response: object = NOTHING) -> None:
         """Begin an episode. The knowledge stays."""
-        self._start(self._position, first_response)
+        self._own.start(first_response)
 
     def skip(self) -> None:
         """Pass over a gap: the next step has an unknown past."""
-        self._core.observe(self._position, GAP, NO_RESPONSE)
+        self._own.skip()
 
     def history(self, number: object) -> History:
         """One of several histories that feed this model. The learner's own is number 0."""
-        return History(self, self._core.position(number))
-
-    def _act(self, position: Position, allowed: object) -> Any:
-        action = self._core.act(position, self._choices(allowed))
-        return RESET if action == START else self._actions.labels[action]
-
-    def _choices(self, allowed: object) -> vec[i64]:
-        if allowed is not None:
-            return self._actions.subset(allowed)
-        if self._actions.is_open and len(self._usable) < self._actions.size():
-            self._usable = counting(self._actions.size())
-        if len(self._usable) == 0:
-            raise InputError("The learner knows no action yet. Declare the actions, or observe a step first.")
-        return self._usable
-
-    def _observe(self, position: Position, action: object, response: object) -> float:
-        action_number = self._actions.find(action)
-        response_number = self._responses.find(response)
-        if action_number == ABSENT or response_number == ABSENT:
-            with _Tentative(self):
-                action_number = self._actions.number(action)
-                response_number = self._responses.number(response)
-        return self._core.observe(position, action_number, response_number)
-
-    def _start(self, position: Position, first_response: object) -> None:
-        response = NO_RESPONSE if first_response is NOTHING else self._responses.number(first_response)
-        self._core.observe(position, START, response)
+        return History(self, number)
 
     def observe_many(self, actions: object, responses: object) -> float:
         """As `observe` for each pair in turn; returns the total bits. With one action, `actions` may be None."""
-        with _Tentative(self):
+        with _Tentative(self._actions, self._responses):
             response_numbers = number_labels(responses, self._responses)
             if actions is not None:
                 action_numbers = number_labels(actions, self._actions)
@@ -165,7 +139,7 @@ class Learner:
                 action_numbers = vec[i64]()
             else:
                 raise InputError("The actions can be left out only where the learner has a single action.")
-        return self._observe_all(self._position, action_numbers, response_numbers)
+        return self._observe_all(self._core.position(0), action_numbers, response_numbers)
 
     def observe_coded(
         self,
@@ -179,7 +153,7 @@ class Learner:
 
         An action index of -1 starts an episode, with no first response if that index is -1 too. -2 is a gap.
         """
-        with _Tentative(self):
+        with _Tentative(self._actions, self._responses):
             actions = Column(action_labels, action_indexes, self._actions.number)
             responses = Column(response_labels, response_indexes, self._responses.number)
             number_rows(actions, responses)
@@ -202,7 +176,7 @@ class Learner:
         if options.preset != self.options.preset:
             raise InputError(f'The policy {options.policy} needs a model that was learned with the preset "paper".')
         theirs = Vocabulary("action", listed(actions, "The actions")), Vocabulary("response", responses)
-        with _Tentative(self):
+        with _Tentative(self._actions, self._responses):
             for ours, other in zip((self._actions, self._responses), theirs, strict=True):
                 for label in other.labels:
                     if ours.find(label) == ABSENT:
@@ -215,12 +189,15 @@ class Learner:
         if self._responses.size() > alphabets.responses or self._responses.is_open:
             self._responses.code = None
         alphabets.widen(self._actions.size(), self._responses.size(), self._responses.is_open)
-        self._usable = self._choices(theirs[0].labels)
+        self._usable.numbers = self._usable.among(theirs[0].labels)
         self._core.change_policy(options)
 
     def model(self) -> Model:
         """What is known now. It never changes, and taking it does not change the run."""
-        return Model(Knowledge(self._core, self._actions.copy(), self._responses.copy()), self.note)
+        return Model(self._knowledge())
+
+    def _knowledge(self) -> Knowledge:
+        return Knowledge(self._core, self._actions.copy(), self._responses.copy(), self.note)
 
     def to_bytes(self) -> bytes:
         return seal(self._dump())
@@ -229,25 +206,25 @@ class Learner:
         return {
             "actions": self._actions.dump(),
             "responses": self._responses.dump(),
-            "usable": packed(self._usable),
+            "usable": packed(self._usable.numbers),
             "core": self._core.dump(),
             "note": self.note,
         }
 
-    @staticmethod
-    def from_bytes(data: object) -> Learner:
+    @classmethod
+    def from_bytes(cls, data: object) -> Self:
         """A learner that goes on exactly as the saved one would."""
-        return Learner._load(unseal(data))
+        return cls._load(unseal(data))
 
-    @staticmethod
-    def _load(saved: Saved) -> Learner:
-        learner = Learner(None)
+    @classmethod
+    def _load(cls, saved: Saved) -> Self:
+        learner = cls(None)
         core = learner._core = Core.load(saved.part("core"))
-        learner._position = core.position(0)
         learner._actions = Vocabulary.load(saved.part("actions"), "action", core.alphabets.actions)
         learner._responses = Vocabulary.load(saved.part("responses"), "response", core.alphabets.responses)
         require(learner._responses.is_open == core.alphabets.is_open, "list of responses")
-        learner._usable = saved.integers("usable", -1, 0, core.alphabets.actions - 1)
+        learner._usable = _Usable(learner._actions, saved.integers("usable", -1, 0, core.alphabets.actions - 1))
+        learner._own = History(learner, 0)
         note = saved.raw("note")
         require(isinstance(note, str), "note")
         learner.note = str(note)
@@ -255,7 +232,7 @@ class Learner:
 
     def __reduce__(self) -> tuple[object, tuple[bytes]]:
         """Lets `copy.deepcopy` work."""
-        return Learner.from_bytes, (self.to_bytes(),)
+        return type(self).from_bytes, (self.to_bytes(),)
 
     def __repr__(self) -> str:
         return f"<histree.Learner: {self.steps:,} steps, {self.bits_per_step:.3f} bits a step>"
@@ -265,29 +242,58 @@ class Learner:
 class History:
     """A position of its own in a learner's model. Its methods are the learner's."""
 
-    def __init__(self, learner: Learner, position: Position) -> None:
-        self._learner = learner
-        self._position = position
+    def __init__(self, learner: Learner, number: object) -> None:
+        self._core = learner._core
+        self._actions = learner._actions
+        self._responses = learner._responses
+        self._usable = learner._usable
+        self._position = self._core.position(number)
 
     def act(self, allowed: object = None) -> Any:
-        return self._learner._act(self._position, allowed)
+        action = self._core.act(self._position, self._usable.among(allowed))
+        return RESET if action == START else self._actions.labels[action]
 
     def observe(self, action: object, response: object) -> float:
-        return self._learner._observe(self._position, action, response)
+        action_number = self._actions.find(action)
+        response_number = self._responses.find(response)
+        if action_number == ABSENT or response_number == ABSENT:
+            with _Tentative(self._actions, self._responses):
+                action_number = self._actions.number(action)
+                response_number = self._responses.number(response)
+        return self._core.observe(self._position, action_number, response_number)
 
     def start(self, first_response: object = NOTHING) -> None:
-        self._learner._start(self._position, first_response)
+        response = NO_RESPONSE if first_response is NOTHING else self._responses.number(first_response)
+        self._core.observe(self._position, START, response)
 
     def skip(self) -> None:
-        self._learner._core.observe(self._position, GAP, NO_RESPONSE)
+        self._core.observe(self._position, GAP, NO_RESPONSE)
+
+
+@final
+class _Usable:
+    """The actions that a learner may choose."""
+
+    def __init__(self, actions: Vocabulary, numbers: vec[i64]) -> None:
+        self._actions = actions
+        self.numbers = numbers
+
+    def among(self, allowed: object) -> vec[i64]:
+        if allowed is not None:
+            return self._actions.subset(allowed)
+        if self._actions.is_open and len(self.numbers) < self._actions.size():
+            self.numbers = counting(self._actions.size())
+        if len(self.numbers) == 0:
+            raise InputError("The learner knows no action yet. Declare the actions, or observe a step first.")
+        return self.numbers
 
 
 @final
 class _Tentative:
     """Takes back the labels that a block added, if it fails."""
 
-    def __init__(self, learner: Learner) -> None:
-        self._sizes = [(vocabulary, vocabulary.size()) for vocabulary in (learner._actions, learner._responses)]
+    def __init__(self, actions: Vocabulary, responses: Vocabulary) -> None:
+        self._sizes = [(vocabulary, vocabulary.size()) for vocabulary in (actions, responses)]
 
     def __enter__(self) -> None:
         pass

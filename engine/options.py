@@ -1,5 +1,7 @@
 """The settings of a learner, checked when they are made."""
 
+# Not compiled: a dataclass gains nothing from it.
+
 from __future__ import annotations
 
 import math

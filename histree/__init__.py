@@ -7,18 +7,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from histree.adapters.environment import Environment, Step
-from histree.engine.bit_engine import Engine
 from histree.engine.errors import EnvironmentFailure, HistreeError, InputError, ModelFileError
-from histree.engine.learner import Learner
-from histree.engine.model.model import Model
 from histree.engine.model.summary import Context, StateMachine, Transition
 from histree.engine.words.codes import Code, Word
 from histree.engine.words.labels import ANY, NOTHING, RESET, UNSEEN
-from histree.report.formats import render, teach_to_display
+from histree.public import Engine, Learner, Model
+from histree.report.formats import render
 
 __version__ = "0.1.0"
-
-teach_to_display(Model)
 
 # These load on first use, so that a host which only embeds the learner imports no file reader or driver.
 _LAZY = {

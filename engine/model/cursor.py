@@ -25,7 +25,8 @@ _STRAY_BITS: Final = 32.0  # for a response that a closed alphabet ruled out
 class Knowledge:
     """A copy of all that a model needs from a learner."""
 
-    def __init__(self, core: Core, actions: Vocabulary, responses: Vocabulary) -> None:
+    def __init__(self, core: Core, actions: Vocabulary, responses: Vocabulary, note: str) -> None:
+        self.note = note
         self.actions = actions
         self.responses = responses
         self.forecaster = core.modeller.snapshot()

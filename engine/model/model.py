@@ -1,12 +1,14 @@
 """The model that a learner returns."""
 
+# Not compiled: users extend and inspect this class.
+
 from __future__ import annotations
 
 import math
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 
 from histree.engine.code_length import expected_information
 from histree.engine.evidence.events import NO_RESPONSE, START
@@ -20,10 +22,9 @@ from histree.engine.words.labels import ANY, NOTHING, RESET, Label, Mark
 class Model:
     """What was known at one moment. It never changes."""
 
-    __slots__ = ("_contexts", "_knowledge", "_note")
+    __slots__ = ("_contexts", "_knowledge")
 
-    def __init__(self, knowledge: Knowledge, note: str = "") -> None:
-        self._note = note
+    def __init__(self, knowledge: Knowledge) -> None:
         self._knowledge = knowledge
         self._contexts: tuple[Context, ...] | None = None
 
@@ -45,7 +46,7 @@ class Model:
 
     @property
     def note(self) -> str:
-        return self._note
+        return self._knowledge.note
 
     @property
     def steps(self) -> int:
@@ -163,7 +164,7 @@ class Model:
         responses: list[Label] = self._knowledge.responses.labels
         return NOTHING if number in (NO_RESPONSE, START) else responses[number]
 
-    def __deepcopy__(self, memo: object) -> Model:
+    def __deepcopy__(self, memo: object) -> Self:
         return self
 
     def __repr__(self) -> str:

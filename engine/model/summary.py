@@ -1,5 +1,7 @@
 """What a model says of itself, as plain data in the user's labels."""
 
+# Not compiled: dataclasses gain nothing from it.
+
 from __future__ import annotations
 
 from dataclasses import dataclass

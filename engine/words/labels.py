@@ -1,5 +1,7 @@
 """Labels, the user's own names for actions and responses, and the marks that are no label."""
 
+# Not compiled: enums and checks of Python's own types gain nothing from it.
+
 from __future__ import annotations
 
 import math

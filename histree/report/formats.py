@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from os import PathLike
-from typing import Any
 
 from histree.engine.errors import InputError
 from histree.engine.learner import Learner
@@ -39,21 +38,3 @@ def render(model: Model | Learner, format: str = "text", *, title: str = "") -> 
 
             return page_report(model, title)
     raise InputError(f"There is no format {quoted(format)}. Choose from {', '.join(FORMATS)}.")
-
-
-def teach_to_display(model_class: Any) -> None:
-    """Make `print(model)` and notebooks show the reports, of which the engine below them knows nothing."""
-
-    def screenful(model: Model) -> str:
-        from histree.report.text import text_report
-
-        return text_report(model)
-
-    def in_notebook(model: Model) -> str:
-        from histree.report.page import notebook_report
-
-        return notebook_report(model)
-
-    model_class.__str__ = screenful
-    model_class._repr_html_ = in_notebook
-    model_class._repr_pretty_ = lambda model, printer, _cycle: printer.text(screenful(model))

@@ -1,5 +1,7 @@
 """The MDL tree that a model shows, as a model of the papers' class."""
 
+# Not compiled: it is for reading beside the papers, and no step runs through it.
+
 from __future__ import annotations
 
 import math

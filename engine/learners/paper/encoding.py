@@ -1,5 +1,7 @@
 """The code of P1 section 4: a tree model to bits, and back."""
 
+# Not compiled: it is for reading beside the papers, and no step runs through it.
+
 from __future__ import annotations
 
 from collections import defaultdict

@@ -1,5 +1,7 @@
 """P2's class of policies (eq. 5 and 6), as plain data in the user's labels."""
 
+# Not compiled: it is for reading beside the papers, and no step runs through it.
+
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping

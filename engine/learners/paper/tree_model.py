@@ -1,5 +1,7 @@
 """P1's class of models (sections 2 and 4), as plain data in the user's labels."""
 
+# Not compiled: it is for reading beside the papers, and no step runs through it.
+
 from __future__ import annotations
 
 import math

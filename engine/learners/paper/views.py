@@ -1,5 +1,7 @@
 """What a model of the preset `paper` holds, in the papers' terms and the user's labels."""
 
+# Not compiled: it is for reading beside the papers, and no step runs through it.
+
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
