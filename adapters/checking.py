@@ -11,15 +11,15 @@ from dataclasses import dataclass
 from time import monotonic, sleep
 from typing import Any, Final, Literal
 
-from histree.adapters.links import Link, Transport
+from histree.adapters.transports.links import Link, Transport
 from histree.engine.errors import EnvironmentFailure
 from histree.engine.words.labels import Label, quoted
 from histree.protocol.connection import Connection
-from histree.protocol.conversation import TICK_SECONDS, timed_out
 from histree.protocol.errors import ProtocolError, Side
 from histree.protocol.framing import pack
 from histree.protocol.messages import Act, Bye, Hello, Message, Ready, Reset, Respond, to_map
 from histree.protocol.states import State
+from histree.protocol.timeouts import TICK_SECONDS, timed_out
 
 RULES: Final = {
     "hello": "It speaks first, with a hello that is valid.",

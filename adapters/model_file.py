@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
+from typing import TypeVar
 
 from histree.adapters.files import atomic_write
 from histree.engine.errors import InputError, ModelFileError
 from histree.engine.learner import Learner
 
+AnyLearner = TypeVar("AnyLearner", bound=Learner)
 
-def load(path: str | os.PathLike[str]) -> Learner:
-    """The learner that a file holds. It goes on exactly as the one that was saved would."""
+
+def load_as(kind: type[AnyLearner], path: str | os.PathLike[str]) -> AnyLearner:
     try:
-        return Learner.from_bytes(Path(path).read_bytes())
+        return kind.from_bytes(Path(path).read_bytes())
     except OSError as error:
         raise InputError(f"Cannot read the model {path}: {error.strerror}.") from error
     except ModelFileError as error:

@@ -13,12 +13,12 @@ from typing import Any, Final, NoReturn
 from histree.adapters.environment import Environment
 from histree.adapters.hosting import Host, closing, failure
 from histree.adapters.interrupts import unwinding_on_signals
-from histree.adapters.links import CHUNK_BYTES, Link
 from histree.adapters.responder import Responder
-from histree.adapters.sockets import Address, Dialler, Listener
-from histree.adapters.stdio import take_standard_streams
+from histree.adapters.transports.links import CHUNK_BYTES, Link
+from histree.adapters.transports.sockets import Address, Dialler, Listener
+from histree.adapters.transports.stdio import take_standard_streams
 from histree.engine.errors import HistreeError, InputError
-from histree.protocol.conversation import ABORT_SECONDS, DEFAULT_TIMEOUT, TICK_SECONDS
+from histree.protocol.timeouts import ABORT_SECONDS, DEFAULT_TIMEOUT, TICK_SECONDS
 
 MAX_CLIENTS: Final = 1024
 # How long a silent client may keep its place from one that waits: before its first request, and after.

@@ -26,11 +26,11 @@ from typing import Any, NamedTuple
 
 from benchmarks.tables import header, row
 from histree import NOTHING
-from histree.adapters.in_memory import InMemoryDriver
 from histree.adapters.worlds.dot import read_dot
 from histree.adapters.worlds.table import Table, TableWorld
 from histree.comparing import Probes
-from histree.protocol.session import Session
+from histree.run.in_memory import InMemoryDriver
+from histree.run.session import Session
 
 FOLDER = Path("../shared/data/dot")
 SEEDS, BUDGET = 3, 500_000

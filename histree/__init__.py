@@ -13,18 +13,19 @@ from histree.engine.words.codes import Code, Word
 from histree.engine.words.labels import ANY, NOTHING, RESET, UNSEEN
 from histree.public import Engine, Learner, Model
 from histree.report.formats import render
+from histree.version import VERSION
 
-__version__ = "0.1.0"
+__version__ = VERSION
 
 # These load on first use, so that a host which only embeds the learner imports no file reader or driver.
 _LAZY = {
-    "Conversation": ("histree.protocol.conversation", "Conversation"),
-    "Session": ("histree.protocol.session", "Session"),
+    "Conversation": ("histree.run.conversation", "Conversation"),
+    "Session": ("histree.run.session", "Session"),
     "compare": ("histree.comparing", "compare"),
     "explore": ("histree.exploring", "explore"),
-    "explore_stream": ("histree.adapters.trio_driver", "explore_stream"),
+    "explore_stream": ("histree.run.trio_driver", "explore_stream"),
     "fit": ("histree.fitting", "fit"),
-    "load": ("histree.adapters.model_file", "load"),
+    "load": ("histree.loading", "load"),
     "paper": ("histree.paper", ""),
     "save": ("histree.adapters.model_file", "save"),
     "score": ("histree.scoring", "score"),
@@ -34,15 +35,16 @@ _LAZY = {
 
 if TYPE_CHECKING:
     from histree import paper
-    from histree.adapters.model_file import load, save
+    from histree.adapters.model_file import save
     from histree.adapters.serving import serve
-    from histree.adapters.trio_driver import explore_stream
     from histree.adapters.worlds.resolve import open_world as world
     from histree.comparing import compare
     from histree.exploring import explore
     from histree.fitting import fit
-    from histree.protocol.conversation import Conversation
-    from histree.protocol.session import Session
+    from histree.loading import load
+    from histree.run.conversation import Conversation
+    from histree.run.session import Session
+    from histree.run.trio_driver import explore_stream
     from histree.scoring import score
 else:
 

@@ -7,15 +7,14 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from histree.adapters.environment import Environment
-from histree.adapters.run import run
-from histree.adapters.run_files import FilePath, RunFiles
-from histree.adapters.targets import Target
-from histree.adapters.worlds.resolve import WorldOptions
+from histree.adapters.worlds.options import WorldOptions
 from histree.engine.errors import HistreeError, InputError
-from histree.engine.learner import Learner
-from histree.engine.model.model import Model
-from histree.protocol.lines import Lines
-from histree.protocol.session import Session
+from histree.public import Learner, Model
+from histree.run.files import FilePath, RunFiles
+from histree.run.lines import Lines
+from histree.run.session import Session
+from histree.run.targets import Target
+from histree.run.whole import run
 
 
 def explore(

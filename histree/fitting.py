@@ -17,11 +17,9 @@ from histree.adapters.logs.own_reader import Run
 from histree.adapters.logs.reader import Log, log_of
 from histree.adapters.logs.source import Reading
 from histree.engine.errors import InputError
-from histree.engine.learner import Learner
-from histree.engine.model.model import Model
 from histree.engine.words.labels import NOTHING, quoted
-from histree.protocol.messages import Hello
-from histree.protocol.resuming import check_options, resume
+from histree.public import Learner, Model
+from histree.run.resuming import check_options, resume
 
 
 def fit(
@@ -133,8 +131,7 @@ class Fitting:
                 codes = {"action_codes": run.action_codes, "response_codes": run.response_codes}
                 self.learner = Learner(run.actions, run.responses, **codes, **_settings(run.options, self._options))
             elif run.actions is not None:
-                hello = Hello(actions=run.actions, responses=run.responses, resettable=run.options["resettable"])
-                resume(self.learner, hello, None)
+                resume(self.learner, run.actions, run.responses, resettable=run.options["resettable"])
         except (InputError, KeyError, TypeError) as error:
             raise reading.error(run.line, f"cannot use the settings of this run. {error}") from None
 

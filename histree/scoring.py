@@ -12,7 +12,6 @@ from typing import Any, Final, Literal
 
 import numpy as np
 
-from histree.adapters import model_file
 from histree.adapters.logs.batch import Array, Batch, outside
 from histree.adapters.logs.matching import Matcher
 from histree.adapters.logs.own_reader import Run
@@ -21,6 +20,7 @@ from histree.engine.errors import InputError
 from histree.engine.learner import Learner
 from histree.engine.model.model import Model
 from histree.engine.words.labels import Label, Mark, quoted
+from histree.loading import load
 
 _EXPECTED: Final = 3
 
@@ -75,7 +75,7 @@ def score(
         response=response, action=action, format=format, case=case, missing=missing, encoding=encoding,
     )  # fmt: skip
     if isinstance(model, str | os.PathLike):
-        model = model_file.load(model)
+        model = load(model)
     if isinstance(model, Learner):
         model = model.model()
     if not isinstance(model, Model):

@@ -1,1 +1,1 @@
-"""The wire protocol and the run loop, both sans-IO."""
+"""The wire protocol, sans-IO."""

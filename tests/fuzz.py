@@ -1,6 +1,6 @@
 """Coverage-guided fuzzing, which is no part of the test suite. It needs atheris, and sees into an uncompiled engine.
 
-    python tests/fuzz.py wire|model CORPUS_FOLDER -max_total_time=300 -timeout=20
+    python -m tests.fuzz wire|model CORPUS_FOLDER -max_total_time=300 -timeout=20
 
 Any bytes must either be taken, or raise the project's own error.
 """
@@ -21,10 +21,8 @@ with atheris.instrument_imports(include=["histree"]):
     from histree.engine.learner import Learner
     from histree.engine.options import POLICIES
     from histree.engine.saving.fields import seal
-    from histree.protocol.connection import Connection
-    from histree.protocol.errors import RemoteProtocolError, Side
-    from histree.protocol.messages import Act, Reset
-    from histree.protocol.states import State
+    from histree.protocol.errors import RemoteProtocolError
+    from tests.protocol.receiving import decode
 
 
 class Echo:
@@ -38,16 +36,9 @@ class Echo:
 
 
 def decoded(chunks):
-    """What a learner makes of a stream, if it sends a request whenever the turn is its own."""
-    connection, messages = Connection(Side.LEARNER), []
+    messages = []
     try:
-        for chunk in [*chunks, b""]:
-            for message in connection.receive(chunk):
-                messages.append(message)
-                if connection.state is State.NEEDS_RESET:
-                    connection.send(Reset())
-                elif connection.state is State.IDLE:
-                    connection.send(Act(connection.hello.actions[0]))
+        decode([*chunks, b""], messages)
     except RemoteProtocolError as error:
         return messages, error.code
     return messages, None

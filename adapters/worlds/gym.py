@@ -12,7 +12,7 @@ from typing import Any
 from histree.adapters.environment import Step
 from histree.adapters.worlds.importing import import_object
 from histree.adapters.worlds.names import reward_label
-from histree.adapters.worlds.resolve import WorldOptions
+from histree.adapters.worlds.options import WorldOptions
 from histree.adapters.worlds.table import Table, tabulate
 from histree.engine.errors import InputError
 from histree.engine.words.labels import Label, quoted, to_label

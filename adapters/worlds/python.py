@@ -10,7 +10,7 @@ from typing import Any, cast
 
 from histree.adapters.environment import Environment
 from histree.adapters.worlds.importing import import_from
-from histree.adapters.worlds.resolve import WorldOptions
+from histree.adapters.worlds.options import WorldOptions
 from histree.adapters.worlds.simulated import ModelWorld
 from histree.engine.errors import EnvironmentFailure, InputError
 from histree.engine.model.model import Model

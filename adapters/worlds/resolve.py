@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from histree.adapters.worlds.options import WorldOptions
 from histree.engine.errors import InputError
+from histree.engine.learner import Learner
 from histree.engine.words.labels import quoted
 
 if TYPE_CHECKING:
@@ -31,62 +32,55 @@ def open_world(
     `MODULE:NAME`, turns an observation into a label. `reward` makes each response a pair with the reward.
     `actions` is the alphabet of an AALpy system under learning.
     """
-    return WorldOptions(bins, mapping, reward, actions).open(spec)
+    return open_with(spec, WorldOptions(bins, mapping, reward, actions))
 
 
-@dataclass(frozen=True)
-class WorldOptions:
-    """The options of `open_world`. Each reader is imported when it is needed, since some are slow to load."""
+def open_with(spec: str | os.PathLike[str] | object, options: WorldOptions) -> Environment:
+    """Each reader is imported when it is needed, since some are slow to load."""
+    if not isinstance(spec, str | os.PathLike):
+        from histree.adapters.worlds.python import adapt
 
-    bins: int | Sequence[int] | None = None
-    mapping: Callable[[Any], Any] | str | None = None
-    reward: bool = False
-    actions: Sequence[Any] | None = None
+        return adapt(spec, type(spec).__name__, options)
+    spec = os.fspath(spec)
+    if spec.startswith("py:"):
+        from histree.adapters.worlds.python import open_python
 
-    def open(self, spec: str | os.PathLike[str] | object) -> Environment:
-        if not isinstance(spec, str | os.PathLike):
-            from histree.adapters.worlds.python import adapt
+        return open_python(spec.removeprefix("py:"), options)
+    if options.actions is not None:
+        raise InputError(f"{quoted(spec)} has its own actions. Leave out --actions.")
+    if spec.startswith("gym:"):
+        from histree.adapters.worlds.gym import open_gym
 
-            return adapt(spec, type(spec).__name__, self)
-        spec = os.fspath(spec)
-        if spec.startswith("py:"):
-            from histree.adapters.worlds.python import open_python
+        return open_gym(spec.removeprefix("gym:"), options)
+    if options.mapping is not None:
+        raise InputError(f"--map is for Gymnasium's observations, and {quoted(spec)} has none. Leave it out.")
+    if table := _table(spec, options.reward):
+        from histree.adapters.worlds.table import TableWorld
 
-            return open_python(spec.removeprefix("py:"), self)
-        if self.actions is not None:
-            raise InputError(f"{quoted(spec)} has its own actions. Leave out --actions.")
-        if spec.startswith("gym:"):
-            from histree.adapters.worlds.gym import open_gym
+        return TableWorld(table)
+    if os.path.isfile(spec):
+        from histree.adapters.model_file import load_as
+        from histree.adapters.worlds.simulated import ModelWorld
 
-            return open_gym(spec.removeprefix("gym:"), self)
-        if self.mapping is not None:
-            raise InputError(f"--map is for Gymnasium's observations, and {quoted(spec)} has none. Leave it out.")
-        if table := self._table(spec):
-            from histree.adapters.worlds.table import TableWorld
+        return ModelWorld(load_as(Learner, Path(spec)).model(), Path(spec).name)
+    raise _unknown(spec)
 
-            return TableWorld(table)
-        if os.path.isfile(spec):
-            from histree.adapters.model_file import load
-            from histree.adapters.worlds.simulated import ModelWorld
 
-            return ModelWorld(load(Path(spec)).model(), Path(spec).name)
-        raise _unknown(spec)
+def _table(spec: str, reward: bool) -> Table | None:
+    from histree.adapters.worlds.builtin import WORLDS
 
-    def _table(self, spec: str) -> Table | None:
-        from histree.adapters.worlds.builtin import WORLDS
+    if spec in WORLDS:
+        return WORLDS[spec]()
+    path = Path(spec)
+    if path.suffix.lower() in (".dot", ".gv"):
+        from histree.adapters.worlds.dot import read_dot
 
-        if spec in WORLDS:
-            return WORLDS[spec]()
-        path = Path(spec)
-        if path.suffix.lower() in (".dot", ".gv"):
-            from histree.adapters.worlds.dot import read_dot
+        return read_dot(path)
+    if path.suffix.lower() in (".pomdp", ".mdp"):
+        from histree.adapters.worlds.pomdp import read_pomdp
 
-            return read_dot(path)
-        if path.suffix.lower() in (".pomdp", ".mdp"):
-            from histree.adapters.worlds.pomdp import read_pomdp
-
-            return read_pomdp(path, reward=self.reward)
-        return None
+        return read_pomdp(path, reward=reward)
+    return None
 
 
 def _unknown(spec: str) -> InputError:

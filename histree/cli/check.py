@@ -9,13 +9,13 @@ import click
 
 from histree.adapters.checking import RULES, Finding, Outcome, check
 from histree.adapters.interrupts import unwinding_on_signals
-from histree.adapters.stdio import prints_to_stderr
-from histree.adapters.targets import Target
+from histree.adapters.transports.stdio import prints_to_stderr
 from histree.cli.options import json_option
 from histree.cli.output import print_json, warn
 from histree.cli.target_options import ENV_HELP, TargetCommand, target_options
 from histree.engine.errors import EnvironmentFailure
 from histree.report.labels import printable
+from histree.run.targets import Target
 
 _MARKS: dict[Outcome, str] = {"passed": "ok", "failed": "FAILED", "warning": "warning", "unchecked": "not checked"}
 

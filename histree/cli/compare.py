@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from histree.adapters.worlds.resolve import WorldOptions
+from histree.adapters.worlds.options import WorldOptions
 from histree.cli.main import INTERRUPTED
 from histree.cli.options import json_option, learner_options, timeout_option
 from histree.cli.output import print_json, progress, warn
@@ -17,8 +17,8 @@ from histree.comparing import sweep
 from histree.comparing.folder import CURVES, PAGE, TABLE
 from histree.comparing.runs import digest
 from histree.engine.options import POLICIES
-from histree.protocol.session import DEFAULT_STEPS
 from histree.report.labels import printable
+from histree.run.session import DEFAULT_STEPS
 
 COUNT = click.IntRange(min=1)
 

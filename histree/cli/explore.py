@@ -10,15 +10,15 @@ from typing import Any
 
 import click
 
-from histree.adapters.run import run
-from histree.adapters.run_files import RunFiles
-from histree.adapters.stdio import prints_to_stderr
-from histree.adapters.targets import Target
+from histree.adapters.transports.stdio import prints_to_stderr
 from histree.cli.options import force_option, json_option, learner_options, out_option
 from histree.cli.output import print_model, progress, warn
 from histree.cli.target_options import ENV_HELP, TargetCommand, target_options
 from histree.engine.errors import HistreeError, InputError
-from histree.protocol.session import CHECKPOINT_SECONDS, DEFAULT_STEPS, Session
+from histree.run.files import RunFiles
+from histree.run.session import CHECKPOINT_SECONDS, DEFAULT_STEPS, Session
+from histree.run.targets import Target
+from histree.run.whole import run
 
 
 @click.command("explore", cls=TargetCommand, epilog=ENV_HELP)

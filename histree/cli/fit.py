@@ -40,6 +40,7 @@ def command(
     from histree.adapters.files import check_writable
     from histree.adapters.interrupts import unwinding_on_signals
     from histree.fitting import Fitting
+    from histree.loading import load
 
     if out is None and resume:
         raise click.UsageError("--resume needs --out, the model to go on from.")
@@ -48,7 +49,7 @@ def command(
             raise click.UsageError(f"--out {out} is the log itself. Give the model another name.")
         way_out = "Choose another name, add to it with --resume, or replace it with --force."
         check_writable(out, overwrite=force or resume, way_out=way_out)
-    resumed = model_file.load(out) if out and resume else None
+    resumed = load(out) if out and resume else None
     steps_before = resumed.steps if resumed else 0
     fitting, accounts = None, []
     try:

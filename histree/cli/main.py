@@ -8,9 +8,9 @@ from typing import NoReturn
 
 import click
 
-from histree import __version__
 from histree.cli.output import warn
 from histree.engine.errors import HistreeError, InputError
+from histree.version import VERSION
 
 ENVIRONMENT_FAILED = 1
 BAD_INPUT = 2
@@ -50,7 +50,7 @@ def print_version(context: click.Context, _option: click.Parameter, asked: bool)
     if asked:
         from histree.engine.build import COMPILED
 
-        click.echo(f"histree {__version__} ({'compiled' if COMPILED else 'interpreted'} engine)")
+        click.echo(f"histree {VERSION} ({'compiled' if COMPILED else 'interpreted'} engine)")
         context.exit()
 
 

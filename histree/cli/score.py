@@ -34,10 +34,10 @@ def command(file: Path, path: str, layout: Layout, top: int, distinct: bool, as_
 
     FILE is a saved model, which learns nothing from this. LOG is read as `fit` reads it.
     """
-    from histree.adapters import model_file
+    from histree.loading import load
     from histree.scoring import score_log
 
-    model = model_file.load(file).model()
+    model = load(file).model()
     with reading(path, layout) as (log, on_steps):
         result = score_log(model, log, top, distinct, on_steps)
     if as_json:

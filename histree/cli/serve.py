@@ -5,7 +5,8 @@ from __future__ import annotations
 import click
 
 from histree.adapters.serving import serve
-from histree.adapters.worlds.resolve import WorldOptions
+from histree.adapters.worlds.options import WorldOptions
+from histree.adapters.worlds.resolve import open_with
 from histree.cli.output import warn
 from histree.cli.world_options import world_options
 from histree.engine.errors import EnvironmentFailure
@@ -24,7 +25,7 @@ def command(env: str, listen: str | None, connect: str | None, quiet: bool, worl
     An address with no host, such as tcp://:5000, is on loopback. Port 0 takes any free port.
     """
     try:
-        serve(lambda: world.open(env), listen, connect=connect, notify=(lambda notice: None) if quiet else warn)
+        serve(lambda: open_with(env, world), listen, connect=connect, notify=(lambda notice: None) if quiet else warn)
     except EnvironmentFailure:
         if not quiet:
             raise

@@ -5,10 +5,10 @@ from pathlib import Path
 import click
 
 from histree.adapters.files import atomic_write, check_writable
-from histree.adapters.model_file import load
 from histree.cli.options import force_option, json_option
 from histree.cli.output import print_text
 from histree.engine.errors import InputError
+from histree.loading import load
 from histree.report.formats import FORMATS, render
 
 SUFFIXES = {".json": "json", ".dot": "dot", ".gv": "dot", ".html": "html", ".htm": "html"}

@@ -9,11 +9,11 @@ from typing import Any
 
 import click
 
-from histree.adapters.targets import Target
-from histree.adapters.worlds.resolve import WorldOptions
+from histree.adapters.worlds.options import WorldOptions
 from histree.cli.options import timeout_option
 from histree.cli.world_options import world_options
-from histree.protocol.lines import Lines
+from histree.run.lines import Lines
+from histree.run.targets import Target
 
 ENV_HELP = (
     "ENV is a built-in world such as maze, FILE.pomdp, FILE.dot, a saved model, gym:ID, py:MODULE:NAME, "

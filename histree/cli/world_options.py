@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from histree.adapters.worlds.names import label_of
-from histree.adapters.worlds.resolve import WorldOptions
+from histree.adapters.worlds.options import WorldOptions
 from histree.engine.words.labels import Label, to_label
 
 

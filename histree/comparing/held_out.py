@@ -9,12 +9,12 @@ from typing import Any
 import msgpack
 
 from histree.adapters.environment import Environment
-from histree.adapters.in_memory import InMemoryDriver
-from histree.adapters.watchdog import run_watched
 from histree.engine.errors import EnvironmentFailure
 from histree.engine.model.model import Model
 from histree.engine.words.labels import NOTHING, to_label
-from histree.protocol.session import Session
+from histree.run.in_memory import InMemoryDriver
+from histree.run.session import Session
+from histree.run.watchdog import run_watched
 
 STEPS = 5000
 EPISODE_STEPS = 100  # or else a state that only a reset leaves would fill the set

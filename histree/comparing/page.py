@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from html import escape
 from itertools import groupby
 
-from histree.comparing.results import Comparison, Series
+from histree.comparing.series import Series
 from histree.comparing.truth import Probes
 
 WIDTH, HEIGHT = 460, 310
@@ -25,22 +25,22 @@ STYLE = """<style>
 </style>"""
 
 
-def page(comparison: Comparison) -> str:
+def page(body: str) -> str:
     return (
         '<!doctype html>\n<html lang="en"><meta charset="utf-8"><meta name="color-scheme" content="light dark">'
         '<meta name="viewport" content="width=device-width"><title>histree compare</title>\n'
-        f'<body style="margin: 24px">{figures(comparison)}</body></html>\n'
+        f'<body style="margin: 24px">{body}</body></html>\n'
     )
 
 
-def figures(comparison: Comparison) -> str:
-    heading, *lines = comparison.cells()
+def figures(cells: list[list[str]], caption: str, curves: list[Series], target: float) -> str:
+    heading, *lines = cells
     rows = [_row("th", heading), *(_row("td", line) for line in lines)]
     charts = [
-        f"<figure><figcaption>{escape(world)}</figcaption>{_chart(list(series), comparison.target)}</figure>"
-        for world, series in groupby(comparison.series, lambda each: each.world)
+        f"<figure><figcaption>{escape(world)}</figcaption>{_chart(list(series), target)}</figure>"
+        for world, series in groupby(curves, lambda each: each.world)
     ]
-    caption = f"<p>{escape(comparison.caption())} Each band is the 95% confidence interval of its mean.</p>"
+    caption = f"<p>{escape(caption)} Each band is the 95% confidence interval of its mean.</p>"
     return "\n".join(
         ['<div class="histree-comparison">', STYLE, "<table>", *rows, "</table>", caption, *charts, "</div>"]
     )

@@ -13,14 +13,14 @@ from typing import Any
 
 import numpy as np
 
-from histree import __version__
 from histree.adapters.environment import Environment
 from histree.adapters.hosting import closing, failure
-from histree.adapters.in_memory import InMemoryDriver
 from histree.comparing.held_out import HeldOut, advance
 from histree.comparing.truth import Probes
 from histree.engine.errors import EnvironmentFailure, HistreeError, InputError
-from histree.protocol.session import Session
+from histree.run.in_memory import InMemoryDriver
+from histree.run.session import Session
+from histree.version import VERSION
 
 _GLOBAL_STATE = threading.Lock()  # a Dask worker may have several threads
 
@@ -48,7 +48,7 @@ class Run:
     def key(self) -> str:
         """Equal for runs that give equal results."""
         settings = self.policy, self.seed, self.steps, sorted(self.options.items())
-        return digest(__version__, self.subject.fingerprint, settings)
+        return digest(VERSION, self.subject.fingerprint, settings)
 
     def __call__(self) -> list[float]:
         """The score at each checkpoint."""

@@ -12,7 +12,8 @@ from typing import Any
 
 from histree.adapters.environment import Environment
 from histree.adapters.worlds.importing import import_from
-from histree.adapters.worlds.resolve import WorldOptions
+from histree.adapters.worlds.options import WorldOptions
+from histree.adapters.worlds.resolve import open_with
 from histree.adapters.worlds.table import Table, TableWorld
 from histree.comparing.folder import Folder
 from histree.comparing.held_out import SEED, HeldOut
@@ -20,7 +21,7 @@ from histree.comparing.runs import Subject, digest, fresh
 from histree.comparing.truth import Probes
 from histree.engine.errors import EnvironmentFailure, InputError
 from histree.engine.words.labels import quoted
-from histree.protocol.conversation import DEFAULT_TIMEOUT
+from histree.protocol.timeouts import DEFAULT_TIMEOUT
 
 World = str | os.PathLike[str] | Callable[[], Any]
 
@@ -58,7 +59,7 @@ def prepare(name: str, world: World, options: WorldOptions, folder: Folder, time
 
 
 def _open(world: World, options: WorldOptions) -> Environment:
-    return options.open(world() if callable(world) else world)
+    return open_with(world() if callable(world) else world, options)
 
 
 def _source(thing: Any) -> object:

@@ -9,16 +9,17 @@ from operator import index
 from pathlib import Path
 from typing import Any
 
-from histree.adapters.worlds.resolve import WorldOptions
+from histree.adapters.worlds.options import WorldOptions
 from histree.comparing.cluster import on_dask
 from histree.comparing.cores import every_core, on_this_machine
 from histree.comparing.folder import CURVES, PAGE, TABLE, Folder
-from histree.comparing.results import Comparison, Series
+from histree.comparing.results import Comparison
 from histree.comparing.runs import Run, checkpoints
+from histree.comparing.series import Series
 from histree.comparing.subjects import World, name_of, prepare
 from histree.engine.errors import InputError
-from histree.protocol.conversation import checked_timeout
-from histree.protocol.session import DEFAULT_STEPS, Session
+from histree.protocol.timeouts import checked_timeout
+from histree.run.session import DEFAULT_STEPS, Session
 
 POLICIES, SEEDS, TARGET = ("curious", "random"), 5, 0.1
 MAX_RUNS = 1_000_000

@@ -11,7 +11,7 @@ import trio.testing
 
 import histree
 from histree.adapters.memory_wire import MemoryWire
-from histree.adapters.sockets import Address
+from histree.adapters.transports.sockets import Address
 from histree.engine.errors import InputError
 
 WORLD = """

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import pytest
 
 from histree.comparing import Comparison
-from histree.comparing.results import Series, interval
+from histree.comparing.series import Series, interval
 
 
 def comparison(world="w"):

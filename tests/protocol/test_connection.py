@@ -13,6 +13,7 @@ from histree.protocol.errors import LocalProtocolError, RemoteProtocolError, Sid
 from histree.protocol.framing import MAX_MESSAGE_BYTES, MAX_MESSAGE_NESTING, Framer
 from histree.protocol.messages import Act, Bye, Hello, Ready, Reset, Respond, from_map
 from histree.protocol.states import State
+from tests.protocol.receiving import decode
 
 HELLO = {"type": "hello", "version": 1, "actions": ["a", "b"], "resettable": True}
 READY = {"type": "ready"}
@@ -26,19 +27,6 @@ REPLIES = [
 ]
 STREAM = b"".join(map(msgpack.packb, REPLIES))
 seeded = settings(derandomize=True, deadline=None, max_examples=300, database=None)
-
-
-def decode(chunks, seen=None):
-    """Feed a learner that sends a request whenever the turn is its own."""
-    connection, seen = Connection(Side.LEARNER), [] if seen is None else seen
-    for chunk in chunks:
-        for message in connection.receive(chunk):
-            seen.append(message)
-            if connection.state is State.NEEDS_RESET:
-                connection.send(Reset())
-            elif connection.state is State.IDLE:
-                connection.send(Act(connection.hello.actions[0]))
-    return seen
 
 
 def fault(*parts):

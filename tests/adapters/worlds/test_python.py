@@ -4,9 +4,9 @@ import click
 import pytest
 
 import histree
-from histree.adapters.targets import world_arguments
-from histree.adapters.worlds.resolve import WorldOptions
+from histree.adapters.worlds.options import WorldOptions
 from histree.cli.world_options import world_options
+from histree.run.targets import world_arguments
 
 ECHO = """
 class Echo:

@@ -2,33 +2,18 @@
 
 from __future__ import annotations
 
-import math
 from abc import ABC, abstractmethod
 from typing import Final
 
-from histree.engine.errors import InputError
 from histree.engine.words.labels import RESET, Label, quoted
 from histree.protocol.connection import Connection
 from histree.protocol.errors import ProtocolError, RemoteProtocolError, Side
 from histree.protocol.messages import Act, Bye, Error, Hello, Message, Ready, Reset, Respond
-from histree.protocol.session import STOP, Session, Worker
 from histree.protocol.states import State
+from histree.protocol.timeouts import ABORT_SECONDS, DEFAULT_TIMEOUT, checked_timeout, timed_out
+from histree.run.session import STOP, Session, Worker
 
-DEFAULT_TIMEOUT: Final = 30.0
-TICK_SECONDS: Final = 0.05  # how often a driver tells the time
-ABORT_SECONDS: Final = 1.0  # how long an aborted run still waits for an answer
 _PLAIN_RESET: Final = Reset()  # one object, which a connection encodes only once
-
-
-def checked_timeout(timeout: float | None) -> float:
-    if timeout is not None and not timeout > 0:
-        raise InputError(f"The timeout must be more than 0 seconds, not {timeout}.")
-    return math.inf if timeout is None else timeout
-
-
-def timed_out(awaited: str, timeout: float, advice: str = "") -> RemoteProtocolError:
-    deed = f"timed out: no {awaited} came within {timeout:g} s. If it is only slow, raise --timeout. {advice}"
-    return RemoteProtocolError("timeout", deed.rstrip(), Side.ENVIRONMENT)
 
 
 class Dialogue(ABC):

@@ -15,7 +15,7 @@ from contextlib import suppress
 from time import monotonic, sleep
 from typing import Final
 
-from histree.adapters.links import Link
+from histree.adapters.transports.links import Link
 from histree.engine.errors import InputError
 from histree.protocol.errors import ProtocolError
 

@@ -6,10 +6,10 @@ import signal
 import threading
 from time import monotonic
 
-from histree.adapters.in_memory import InMemoryDriver
 from histree.adapters.interrupts import handling
-from histree.protocol.conversation import ABORT_SECONDS, TICK_SECONDS, timed_out
-from histree.protocol.session import Session
+from histree.protocol.timeouts import ABORT_SECONDS, TICK_SECONDS, timed_out
+from histree.run.in_memory import InMemoryDriver
+from histree.run.session import Session
 
 
 class _Abandoned(BaseException):

@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+from histree.adapters.spelling import Spellings
 from histree.engine.errors import InputError
 from histree.engine.learner import Learner
 from histree.engine.words.labels import Label, quoted, to_label
-from histree.protocol.messages import Hello
-from histree.protocol.spelling import Spellings
 
 _WAY_OUT = "Resume on the same environment, or start a new model."
 
@@ -17,15 +16,15 @@ _WAY_OUT = "Resume on the same environment, or start a new model."
 class Translation:
     """From an environment's labels to a model's, where only the type differs: 1 for the "1" of a CSV file."""
 
-    def __init__(self, learner: Learner, hello: Hello) -> None:
-        actions = Spellings(learner.actions, hello.actions)
-        self.actions = {action: actions.match(action) for action in hello.actions}
+    def __init__(self, learner: Learner, actions: Sequence[Label], responses: Sequence[Label] | None) -> None:
+        spellings = Spellings(learner.actions, actions)
+        self.actions = {action: spellings.match(action) for action in actions}
         self.own_actions = {known: action for action, known in self.actions.items()}
-        self._spellings = Spellings(learner.responses, hello.responses or ())
-        self._responses = {response: self._spellings.match(response) for response in hello.responses or ()}
-        self.responses = None if hello.responses is None else list(self._responses.values())
+        self._spellings = Spellings(learner.responses, responses or ())
+        self._responses = {response: self._spellings.match(response) for response in responses or ()}
+        self.responses = None if responses is None else list(self._responses.values())
         pairs = [*self.actions.items(), *self._responses.items()]
-        self.needed = hello.responses is None or any(own != known for own, known in pairs)
+        self.needed = responses is None or any(own != known for own, known in pairs)
 
     def response(self, response: Any) -> Label:
         try:
@@ -51,9 +50,16 @@ def check_options(learner: Learner, options: dict[str, Any]) -> None:
             )
 
 
-def resume(learner: Learner, hello: Hello, policy: str | None) -> Translation | None:
+def resume(
+    learner: Learner,
+    actions: Sequence[Label],
+    responses: Sequence[Label] | None,
+    *,
+    resettable: bool,
+    policy: str | None = None,
+) -> Translation | None:
     """Give a learner the environment's alphabets, and return the translation between them if there may be any."""
-    translation = Translation(learner, hello)
+    translation = Translation(learner, actions, responses)
     actions = list(translation.own_actions)
     if learner.steps:
         if learner.actions == (None,) and None not in actions:
@@ -65,7 +71,7 @@ def resume(learner: Learner, hello: Hello, policy: str | None) -> Translation | 
     responses = translation.responses
     if responses is None and not learner.steps and not learner.open_responses:
         responses = list(learner.responses)  # the caller declared what the environment does not
-    learner.adapt(actions, responses, resettable=hello.resettable, policy=policy)
+    learner.adapt(actions, responses, resettable=resettable, policy=policy)
     return translation if translation.needed else None
 
 

@@ -8,10 +8,11 @@ from itertools import count
 
 import trio
 
-from histree.adapters.links import Link, Transport
-from histree.protocol.conversation import DEFAULT_TIMEOUT, TICK_SECONDS, Conversation, Dialogue
+from histree.adapters.transports.links import Link, Transport
 from histree.protocol.errors import ProtocolError
-from histree.protocol.session import Session
+from histree.protocol.timeouts import DEFAULT_TIMEOUT, TICK_SECONDS
+from histree.run.conversation import Conversation, Dialogue
+from histree.run.session import Session
 
 _GONE = (trio.BrokenResourceError, trio.ClosedResourceError)
 

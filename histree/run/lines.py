@@ -8,11 +8,12 @@ from typing import Final
 
 from histree.engine.errors import InputError
 from histree.engine.words.labels import NOTHING, RESET, Label, Mark, quoted
-from histree.protocol.conversation import DEFAULT_TIMEOUT, Dialogue, timed_out
 from histree.protocol.errors import ProtocolError
 from histree.protocol.framing import MAX_MESSAGE_BYTES
 from histree.protocol.messages import Hello
-from histree.protocol.session import STOP, Session
+from histree.protocol.timeouts import DEFAULT_TIMEOUT, timed_out
+from histree.run.conversation import Dialogue
+from histree.run.session import STOP, Session
 
 # A greeting looks just like an answer, until the true answer follows it. So a run's first line is held this long.
 SETTLE_SECONDS: Final = 0.3

@@ -9,8 +9,8 @@ from time import monotonic
 from histree.adapters.environment import Environment, Step
 from histree.adapters.hosting import Host, failure
 from histree.engine.words.labels import RESET, quoted
-from histree.protocol.conversation import TICK_SECONDS
-from histree.protocol.session import STOP, Session
+from histree.protocol.timeouts import TICK_SECONDS
+from histree.run.session import STOP, Session
 
 
 class InMemoryDriver:

@@ -4,11 +4,11 @@ import pytest
 from histree.engine.errors import InputError
 from histree.engine.learner import Learner
 from histree.engine.words.labels import RESET
-from histree.protocol.conversation import Conversation
 from histree.protocol.errors import ProtocolError, RemoteProtocolError
-from histree.protocol.lines import LineDialogue, Lines
 from histree.protocol.messages import Hello
-from histree.protocol.session import DEFAULT_STEPS, STOP, Session
+from histree.run.conversation import Conversation
+from histree.run.lines import LineDialogue, Lines
+from histree.run.session import DEFAULT_STEPS, STOP, Session
 
 HELLO = msgpack.packb({"type": "hello", "version": 1, "actions": ["a"], "responses": [0, 1]})
 READY = msgpack.packb({"type": "ready"})

@@ -7,15 +7,15 @@ from collections.abc import Callable
 from typing import Final
 
 from histree.adapters.hosting import closing
-from histree.adapters.in_memory import InMemoryDriver
 from histree.adapters.interrupts import stop_for, stop_signals
-from histree.adapters.run_files import RunFiles
-from histree.adapters.targets import Target
-from histree.adapters.watchdog import run_watched
 from histree.engine.errors import InputError
-from histree.protocol.conversation import Conversation, Dialogue
-from histree.protocol.lines import LineDialogue
-from histree.protocol.session import Session
+from histree.run.conversation import Conversation, Dialogue
+from histree.run.files import RunFiles
+from histree.run.in_memory import InMemoryDriver
+from histree.run.lines import LineDialogue
+from histree.run.session import Session
+from histree.run.targets import Target
+from histree.run.watchdog import run_watched
 
 MAX_WORKERS: Final = 256
 
@@ -78,10 +78,10 @@ def _prepare(
         return LineDialogue(session, target.lines, timeout) if target.lines else Conversation(session, timeout)
 
     if workers == 1:
-        from histree.adapters.blocking import drive
+        from histree.run.blocking import drive
 
         return lambda: drive(dialogue(), transport, tick)
 
-    from histree.adapters.trio_driver import drive_all
+    from histree.run.trio_driver import drive_all
 
     return lambda: drive_all([dialogue() for _ in range(workers)], transport, tick)

@@ -8,15 +8,14 @@ from __future__ import annotations
 import math
 import zlib
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import Any, Final, Protocol
 
 from histree.engine.errors import InputError
-from histree.engine.learner import Learner
 from histree.engine.words.labels import NOTHING, RESET, Label, quoted
 from histree.protocol.errors import ProtocolError
 from histree.protocol.messages import Hello
-from histree.protocol.resuming import Translation, check_options, resume
+from histree.public import Learner
+from histree.run.resuming import Translation, check_options, resume
 
 DEFAULT_STEPS: Final = 10_000
 CHECKPOINT_SECONDS: Final = 2.0
@@ -131,8 +130,13 @@ class Session:
         if may_reset and not hello.resettable:
             raise InputError("resettable=True needs an environment that has reset(seed).")
         if self._learner is not None:
-            offered = hello if may_reset == hello.resettable else replace(hello, resettable=False)
-            self._translation = resume(self._learner, offered, self._options.get("policy"))
+            self._translation = resume(
+                self._learner,
+                hello.actions,
+                hello.responses,
+                resettable=bool(may_reset),
+                policy=self._options.get("policy"),
+            )
         else:
             declared: dict[str, Any] = {
                 "resettable": hello.resettable,

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from time import monotonic
 
-from histree.adapters.links import Link, Transport
-from histree.protocol.conversation import TICK_SECONDS, Dialogue
+from histree.adapters.transports.links import Link, Transport
 from histree.protocol.errors import ProtocolError
+from histree.protocol.timeouts import TICK_SECONDS
+from histree.run.conversation import Dialogue
 
 
 def drive(dialogue: Dialogue, transport: Transport, tick: Callable[[], object]) -> None:

@@ -12,7 +12,8 @@ from histree.adapters.files import SaveError, check_writable, remove_partial_sav
 from histree.adapters.logs.writer import StepLog, check_log_path
 from histree.engine.errors import InputError
 from histree.engine.learner import Learner
-from histree.protocol.session import Session
+from histree.loading import load
+from histree.run.session import Session
 
 FilePath = str | os.PathLike[str]
 
@@ -35,7 +36,7 @@ class RunFiles:
             check_log_path(log, append=resume, force=force)
             if not os.path.exists(log):
                 check_writable(log, overwrite=True)
-        self.resumed = model_file.load(out) if resume and out is not None else None
+        self.resumed = load(out) if resume and out is not None else None
         self.saved_steps: int | None = None
         self._out = out
         self._may_replace = resume or force

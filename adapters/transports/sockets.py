@@ -15,11 +15,11 @@ from dataclasses import dataclass, replace
 from time import monotonic, sleep
 from typing import Final
 
-from histree.adapters.links import Link
+from histree.adapters.transports.links import Link
 from histree.engine.errors import EnvironmentFailure, InputError
 from histree.engine.words.labels import quoted
-from histree.protocol.conversation import TICK_SECONDS
 from histree.protocol.errors import ProtocolError
+from histree.protocol.timeouts import TICK_SECONDS
 
 _TCP: Final = re.compile(r"(?:tcp://)?(?:(?:\[(?P<ipv6>[^\]]+)\]|(?P<host>[^:/\s]*)):)?(?P<port>[0-9]{1,5})/?")
 _RETRY_SECONDS: Final = 2.0  # for a peer that was started at the same moment as we were

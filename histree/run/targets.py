@@ -12,13 +12,14 @@ from typing import TYPE_CHECKING, Any
 
 from histree.adapters.environment import Environment
 from histree.adapters.hosting import Host, closing
-from histree.adapters.worlds.resolve import WorldOptions
+from histree.adapters.worlds.options import WorldOptions
+from histree.adapters.worlds.resolve import open_with
 from histree.engine.errors import InputError
-from histree.protocol.conversation import DEFAULT_TIMEOUT, checked_timeout
-from histree.protocol.lines import Lines
+from histree.protocol.timeouts import DEFAULT_TIMEOUT, checked_timeout
+from histree.run.lines import Lines
 
 if TYPE_CHECKING:
-    from histree.adapters.links import Transport
+    from histree.adapters.transports.links import Transport
 
 
 @dataclass(frozen=True)
@@ -72,15 +73,15 @@ class Target:
         given: Any = self.environment
         # dir() runs no property, so one that raises is still reported as a failure of the environment.
         is_ready = {"actions", "step"} <= set(dir(given)) and self.world == WorldOptions()
-        environment: Environment = given if is_ready else self.world.open(given)
+        environment: Environment = given if is_ready else open_with(given, self.world)
         return environment
 
     def open_transport(self, notify: Callable[[str], None]) -> Transport:
         """The way to an environment on the wire. A world is put there, in a process for each link."""
         if os.name != "posix":
             raise InputError("Sockets, programs and workers need Linux or macOS. On Windows, use WSL.")
-        from histree.adapters.processes import Command
-        from histree.adapters.sockets import Address, Dialler, Reception
+        from histree.adapters.transports.processes import Command
+        from histree.adapters.transports.sockets import Address, Dialler, Reception
 
         given: Any = self.environment
         if self.listen is not None:

@@ -1,0 +1,1 @@
+"""Ways of moving bytes to and from an environment."""

@@ -1,0 +1,57 @@
+"""Learning curves over several seeds, and their statistics."""
+
+from __future__ import annotations
+
+import math
+import statistics
+from dataclasses import dataclass
+from typing import NamedTuple
+
+
+class Interval(NamedTuple):
+    """A mean over seeds, and its 95% confidence interval. One seed gives no interval."""
+
+    mean: float
+    low: float | None
+    high: float | None
+
+
+def interval(values: list[float]) -> Interval:
+    mean = statistics.fmean(values)
+    if len(values) < 2:
+        return Interval(mean, None, None)
+    margin = _student(len(values) - 1) * statistics.stdev(values) / math.sqrt(len(values))
+    return Interval(mean, max(mean - margin, 0.0), mean + margin)
+
+
+def _student(freedom: int) -> float:
+    """The 97.5% point of Student's t: a table, then its series in 1 / freedom, both good to three decimals."""
+    if freedom <= 4:
+        return (12.706, 4.303, 3.182, 2.776)[freedom - 1]
+    return sum(term / freedom**power for power, term in enumerate((1.95996, 2.37227, 2.8225, 2.55585, 1.58953)))
+
+
+@dataclass(frozen=True)
+class Series:
+    """The learning curves of one policy in one world: for each seed, the score in bits after each of `steps`."""
+
+    world: str
+    policy: str
+    measure: str
+    steps: list[int]
+    scores: dict[int, list[float]]
+
+    def curve(self) -> list[Interval]:
+        return [interval(list(column)) for column in zip(*self.scores.values(), strict=True)]
+
+    def steps_to(self, target: float) -> list[float]:
+        """For each seed, when its score first fell to the target, between two checkpoints. Infinite if it never did."""
+        return [crossing(self.steps, scores, target) for scores in self.scores.values()]
+
+
+def crossing(steps: list[int], scores: list[float], target: float) -> float:
+    for n, score in enumerate(scores):
+        if score <= target:
+            early = (target - score) / (scores[n - 1] - score) * (steps[n] - steps[n - 1]) if n else 0
+            return steps[n] - early
+    return math.inf
