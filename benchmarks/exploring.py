@@ -27,7 +27,7 @@ def make_world(name: str, seed: int = 1) -> Any:
 def new_learner(world: Any, seed: int = 0, search: bool = True) -> histree.Learner:
     learner = histree.Learner(range(world.actions), range(world.responses), seed=seed)
     if not search:
-        learner._core.modeller._search.due = 2**60  # users have no reason to turn it off, so there is no option
+        learner._core.mixture.modellers[1].due = 2**60  # users have no reason to turn it off, so there is no option
     return learner
 
 

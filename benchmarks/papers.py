@@ -170,7 +170,7 @@ def step_time() -> None:
     world = TreeWorld(0)
     learner = new_learner(world, "counterfactual", 0)
     core: Any = learner._core
-    tree, position, actions = core.modeller.observed, core.position(0), counting(2)
+    tree, position, actions = core.mixture.modellers[0].observed, core.position(0), counting(2)
     points = []
     for steps in (10**power for power in range(3, 7)):
         run_to(learner, world, steps // 2)

@@ -1,38 +1,41 @@
-"""Which modeller and which policy the options ask for, and each part's share of the memory."""
+"""Which learners and which policy the options ask for, and each one's share of the memory."""
 
 from __future__ import annotations
 
-from mypy_extensions import i64
-
 from histree.engine.chance import Chance
-from histree.engine.evidence.window import Window
+from histree.engine.evidence.evidence import Evidence
 from histree.engine.explore.curious import CuriousPolicy
+from histree.engine.explore.policy import Policy
 from histree.engine.explore.uniform import RandomPolicy
-from histree.engine.learners.mixture import DefaultModeller
-from histree.engine.learners.paper.policies import PaperPolicy
+from histree.engine.learners.mdl.learner import MdlLearner
+from histree.engine.learners.mixture import Mixture
+from histree.engine.learners.modeller import Modeller
 from histree.engine.learners.paper.preset import PaperModeller
-from histree.engine.learners.parts import Modeller, Policy
-from histree.engine.options import PAPER_POLICIES, Options
+from histree.engine.learners.tree.learner import TreeLearner
+from histree.engine.options import Options
+from histree.engine.record import Record
 from histree.engine.words.alphabets import Alphabets
 
-# The shares sum to about a quarter. The rest is room for arrays that double, for a snapshot and for saving.
+# With the evidence's, the shares sum to under a half. The rest is room for arrays that double, a snapshot and a save.
 
 
-def new_window(options: Options) -> Window:
-    return Window(options.memory // 64)
-
-
-def new_modeller(options: Options, alphabets: Alphabets, window: Window, one_action: bool) -> Modeller:
-    budget: i64 = options.memory // 8
+def new_mixture(record: Record, alphabets: Alphabets, evidence: Evidence) -> Mixture:
+    options = record.options
     if options.preset == "paper":
-        return PaperModeller(alphabets, options.depth, options.threshold or 0.0, budget)
-    return DefaultModeller(alphabets, window, options.depth, one_action, budget, options.seed)
+        paper = PaperModeller(alphabets, options.depth, options.threshold or 0.0, options.memory // 8)
+        return Mixture(evidence, paper, [])
+    trees = TreeLearner(alphabets, evidence.window, options.depth, record.one_action, options.memory // 8)
+    others: list[Modeller] = []
+    if options.depth > 0:  # or else nothing of the past may be remembered
+        others.append(MdlLearner(alphabets, evidence, options.memory // 16, options.seed))
+    return Mixture(evidence, trees, others)
 
 
-def new_policy(options: Options, alphabets: Alphabets, window: Window, modeller: Modeller, chance: Chance) -> Policy:
+def new_policy(options: Options, alphabets: Alphabets, evidence: Evidence, mixture: Mixture, chance: Chance) -> Policy:
     if options.policy == "random":
         return RandomPolicy(chance)
-    if options.policy in PAPER_POLICIES and isinstance(modeller, PaperModeller):
-        return PaperPolicy(modeller.observed, chance, options.policy == "counterfactual", options.memory // 10)
-    guide = modeller if isinstance(modeller, DefaultModeller) else None
-    return CuriousPolicy(alphabets, window, guide, chance, options.resettable, options.memory // 24)
+    for modeller in mixture.modellers:
+        own = modeller.policy(options, chance)
+        if own is not None:
+            return own
+    return CuriousPolicy(alphabets, evidence.window, mixture, chance, options.resettable, options.memory // 24)

@@ -9,7 +9,8 @@ from mypy_extensions import mypyc_attr
 from histree.engine.errors import InputError, ModelFileError
 from histree.engine.learner import Learner
 from histree.engine.model.model import Model
-from histree.engine.saving.fields import require, seal, unseal
+from histree.engine.saving.envelope import seal, unseal
+from histree.engine.saving.fields import require
 from histree.engine.words.codes import Code, Decoder, Word
 from histree.engine.words.labels import NOTHING, RESET, quoted
 from histree.engine.words.vocabulary import listed

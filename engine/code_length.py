@@ -34,6 +34,11 @@ def response_bits(counts: vec[float], distinct: i64, alphabet: float) -> float:
     return 2.0 + min(_dirichlet(counts, distinct, 1.0 / alphabet, 1.0), _dirichlet(counts, distinct, 0.5, alphabet / 2))
 
 
+def listing_bits(events: i64, responses: i64) -> float:
+    """To say which responses each action has had, at about two bits for each such event."""
+    return float(events) * min(2.0, log2(float(max(responses, 1))))
+
+
 def _dirichlet(counts: vec[float], distinct: i64, each: float, concentration: float) -> float:
     total = 0.0
     nats = float(distinct) * log_gamma(each) - log_gamma(concentration)

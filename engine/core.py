@@ -2,21 +2,34 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict
 from numbers import Integral
-from typing import Any, final
+from typing import final
 
-from librt.vecs import append, vec
+from librt.vecs import vec
 from mypy_extensions import i64
 
-from histree.engine.assembly import new_modeller, new_policy, new_window
+from histree.engine.assembly import new_mixture, new_policy
 from histree.engine.chance import Chance
-from histree.engine.errors import InputError
-from histree.engine.evidence.events import GAP, MAX_HISTORIES, NO_RESPONSE, START
+from histree.engine.errors import InputError, ModelFileError
+from histree.engine.evidence.events import (
+    CUT_SHORT,
+    GAP,
+    MAX_HISTORIES,
+    NO_RESPONSE,
+    START,
+    UNTOLD,
+    action_of,
+    detail_of,
+    history_of,
+    response_of,
+)
+from histree.engine.evidence.evidence import Evidence
+from histree.engine.evidence.order import Shuffle, is_ordered
 from histree.engine.evidence.position import Position
-from histree.engine.options import Options, checked_options
-from histree.engine.rows import Rows
-from histree.engine.saving.fields import Fields, Saved, packed, require
+from histree.engine.model.snapshot import Snapshot
+from histree.engine.options import Options
+from histree.engine.record import Record
+from histree.engine.saving.fields import Fields, Saved
 from histree.engine.words.alphabets import Alphabets
 from histree.engine.words.labels import quoted
 
@@ -25,132 +38,147 @@ from histree.engine.words.labels import quoted
 class Core:
     """It trusts its caller's numbers. In an open alphabet, the next unused number brings in a new word."""
 
-    def __init__(self, options: Options, alphabets: Alphabets, one_action: bool) -> None:
-        self.options = options
+    def __init__(self, record: Record, alphabets: Alphabets) -> None:
+        options = record.options
+        self.record = record
         self.alphabets = alphabets
-        self.resets: i64 = 0
-        self.bits = 0.0
-        self.starts = Rows()  # one row: how often each response began an episode
-        self.starts.add_row()
-        self.endings = Rows()  # likewise, how often each was an episode's last
-        self.endings.add_row()
-        self._one_action = one_action
+        self.evidence = Evidence(options)
         self._resettable = options.resettable
-        self._curve = vec[float]()  # the total bits at each milestone
-        self._milestone: i64 = 1
-        self._positions = [Position(0, options.depth)]
-        self._chance = Chance(options.seed)
-        self._window = new_window(options)
-        self.modeller = new_modeller(options, alphabets, self._window, one_action)
-        self.policy = new_policy(options, alphabets, self._window, self.modeller, self._chance)
+        self._chance = Chance(options.seed + int(alphabets.steps))
+        self.mixture = new_mixture(record, alphabets, self.evidence)
+        self.policy = new_policy(options, alphabets, self.evidence, self.mixture, self._chance)
 
     def position(self, number: object) -> Position:
         if not isinstance(number, Integral) or not 0 <= int(number) < MAX_HISTORIES:
             raise InputError(f"Histories are numbered from 0 to {MAX_HISTORIES - 1:,}, so {quoted(number)} is none.")
-        while len(self._positions) <= int(number):
-            self._positions.append(Position(len(self._positions), self.options.depth))
-        return self._positions[int(number)]
+        return self.evidence.position(int(number))
 
     def act(self, position: Position, allowed: vec[i64]) -> i64:
         """An allowed action, or START. A reset never follows a reset, so that a run always moves on."""
-        return self.policy.choose(position, allowed, self._resettable and position.age > 0)
+        if not self.record.has_experimented:
+            self._begin_experiments()
+        action = self.policy.choose(position, allowed, self._resettable and position.age > 0)
+        if action == START:
+            position.ending = CUT_SHORT
+        return action
 
     def observe(self, position: Position, action: i64, response: i64) -> float:
         """Learn from a step, or from (START, first response) or (GAP, NO_RESPONSE). Return the bits that it cost."""
         alphabets = self.alphabets
-        self._window.add(position, action, response)
+        self.evidence.add(position, action, response)
         bits = 0.0
         if action == START or action == GAP:
-            self._interrupt(position, action, response)
+            if action == START:
+                self.record.add_start(position, response)
+            self.mixture.interrupt(position, action, response)
         else:
             if action == alphabets.actions:
-                alphabets.actions += 1
-            bits = self.modeller.observe(position, action, response)
-            self.bits += bits
+                self.widen(action + 1)
+            bits = self.mixture.observe(position, action, response)
             alphabets.steps += 1
-            if alphabets.steps == self._milestone:
-                self._curve = append(self._curve, self.bits)
-                self._milestone = _milestone_after(self._milestone)
+            self.record.add_step(alphabets.steps, bits)
         if response == alphabets.responses:
             alphabets.responses += 1
         position.advance(action, response)
         return bits
 
-    def _interrupt(self, position: Position, action: i64, response: i64) -> None:
-        if action == START:
-            self.resets += 1
-            self.starts.add(0, response, 1)
-            if position.age > 0:
-                self.endings.add(0, position.word(0), 1)
-        self.modeller.interrupt(position, action, response)
+    def widen(self, actions: i64) -> None:
+        if actions > self.alphabets.actions:
+            self.alphabets.actions = actions
+            self.mixture.widen()
 
-    def curve(self) -> list[tuple[int, float]]:
-        points: list[tuple[int, float]] = []
-        steps: i64 = 1
-        for bits in self._curve:
-            points.append((steps, bits))
-            steps = _milestone_after(steps)
-        if points and points[-1][0] < self.alphabets.steps:
-            points.append((self.alphabets.steps, self.bits))
-        return points
-
-    def change_policy(self, options: Options) -> None:
-        """Go on with options that differ only in the policy and in whether it may reset."""
-        if options != self.options:
-            self.policy = new_policy(options, self.alphabets, self._window, self.modeller, self._chance)
-            self.options = options
+    def adapt(self, options: Options) -> None:
+        """Go on in another environment, with options that differ only in the policy and in whether it may reset."""
+        self._begin_experiments()
+        self.mixture.widen()
+        for position in self.evidence.positions:
+            position.ending = UNTOLD
+        if options != self.record.options:
+            self.policy = new_policy(options, self.alphabets, self.evidence, self.mixture, self._chance)
+            self.record.options = options
             self._resettable = options.resettable
 
+    def _begin_experiments(self) -> None:
+        self.consolidate()
+        self.record.has_experimented = True
+
+    def consolidate(self) -> None:
+        """Where episodes that were only watched came in an order that matters, learn them again in a neutral one."""
+        twin = self._reordered()
+        if twin is not self:
+            for position in self.evidence.positions:  # callers hold these
+                position.latest = twin.evidence.position(position.number).latest
+            twin.evidence.positions = self.evidence.positions
+            self.alphabets, self.evidence, self.mixture = twin.alphabets, twin.evidence, twin.mixture
+            self.policy = new_policy(self.record.options, self.alphabets, self.evidence, self.mixture, self._chance)
+        self.record.order_checked = self.evidence.archive.now
+
+    def _reordered(self) -> Core:
+        """A core that has had the same episodes in a neutral order, which may be this one."""
+        record, archive = self.record, self.evidence.archive
+        if record.has_experimented or record.order_checked == archive.now or not is_ordered(archive):
+            return self
+        alphabets = self.alphabets.copy()
+        alphabets.steps = 0
+        twin = Core(Record(record.options, record.one_action), alphabets)
+        twin.evidence.masks = self.evidence.masks
+        twin.mixture.widen()
+        shuffle = Shuffle(archive, record.options.seed)
+        episode = shuffle.deal()
+        while len(episode) > 0:
+            twin._replay(episode)
+            episode = shuffle.deal()
+        alphabets.steps = self.alphabets.steps
+        return twin
+
+    def _replay(self, episode: vec[i64]) -> None:
+        position = self.evidence.position(history_of(episode[0]))
+        if action_of(episode[0]) < GAP:
+            self.observe(position, GAP, NO_RESPONSE)
+        for index in range(len(episode)):
+            action, detail = action_of(episode[index]), detail_of(episode[index])
+            if action < GAP:
+                position.mask = detail
+            elif index > 0:
+                position.ending = detail if action == START else UNTOLD
+                return
+            self.observe(position, action, response_of(episode[index]))
+
+    def snapshot(self) -> Snapshot:
+        source = self._reordered()
+        alphabets, archive = source.alphabets.copy(), source.evidence.archive.copy()
+        record = Record.load(Saved(self.record.dump()), alphabets)
+        record.order_checked = archive.now
+        evidence = source.evidence
+        blend = source.mixture.blend(alphabets)
+        return Snapshot(blend, record, alphabets, archive, evidence.masks.copy(), evidence.dump_positions())
+
     def dump(self) -> Fields:
+        """Every later release reads all but `work`, which it may drop."""
         return {
-            "options": asdict(self.options),
+            "record": self.record.dump(),
             "alphabets": self.alphabets.dump(),
-            "one_action": self._one_action,
-            "bits": self.bits,
-            "starts": self.starts.dump(),
-            "endings": self.endings.dump(),
-            "curve": packed(self._curve),
-            "chance": self._chance.state,
-            "positions": [position.dump() for position in self._positions],
-            "trail": self._window.dump(),
-            "modeller": self.modeller.dump(),
-            "policy": self.policy.dump(),
+            "evidence": self.evidence.dump(),
+            "model": self.mixture.dump_model(),
+            "work": {"chance": self._chance.state, "learners": self.mixture.dump_work(), "policy": self.policy.dump()},
         }
 
     @staticmethod
     def load(saved: Saved) -> Core:
+        if saved.has("work"):
+            try:
+                return Core._load(saved, saved.part("work"))
+            except ModelFileError:
+                pass  # the checksum held, so another release wrote it; a fault in the rest is raised again below
+        return Core._load(saved, None)
+
+    @staticmethod
+    def _load(saved: Saved, work: Saved | None) -> Core:
         alphabets = Alphabets.load(saved.part("alphabets"))
-        core = Core(_saved_options(saved.raw("options")), alphabets, saved.flag("one_action"))
-        core.bits = saved.number("bits", -1.0)
-        core.starts = Rows.load(saved.part("starts"), 1, NO_RESPONSE + 1)
-        for response, count in core.starts.as_dict(0).items():
-            require(response < alphabets.responses or response == NO_RESPONSE, "starts")
-            core.resets += count
-        core.endings = Rows.load(saved.part("endings"), 1, alphabets.responses)
-        milestones: i64 = 0
-        while core._milestone <= alphabets.steps:
-            core._milestone = _milestone_after(core._milestone)
-            milestones += 1
-        core._curve = saved.floats("curve", milestones, -1.0)
-        core._chance.state = saved.integer("chance")
-        positions = saved.items("positions")
-        require(0 < len(positions) <= MAX_HISTORIES, "positions")
-        core._window.restore(saved.part("trail"), alphabets.actions, alphabets.responses, len(positions))
-        for number, fields in enumerate(positions):
-            core.position(number).restore(Saved(fields), alphabets.actions, alphabets.responses, core._window.now)
-        core.modeller.restore(saved.part("modeller"))
-        core.policy.restore(saved.part("policy"))
+        core = Core(Record.load(saved.part("record"), alphabets), alphabets)
+        core.evidence.restore(saved.part("evidence"), alphabets.actions, alphabets.responses)
+        core.mixture.restore(saved.part("model"), None if work is None else work.part("learners"))
+        if work is not None:
+            core._chance.state = work.integer("chance")
+            core.policy.restore(work.part("policy"))
         return core
-
-
-def _milestone_after(steps: i64) -> i64:
-    """About eight to each doubling."""
-    return steps + 1 + steps // 11
-
-
-def _saved_options(fields: Any) -> Options:
-    try:
-        return checked_options(**fields)
-    except (ValueError, TypeError):
-        require(False, "options")
-        raise

@@ -10,16 +10,18 @@ from mypy_extensions import i64, mypyc_attr
 
 from histree.engine.core import Core
 from histree.engine.errors import InputError
-from histree.engine.evidence.events import GAP, NO_RESPONSE, START
+from histree.engine.evidence.events import CUT_SHORT, ENDED, GAP, MAX_ACTIONS, NO_RESPONSE, START, UNMASKED
 from histree.engine.evidence.position import Position
-from histree.engine.model.cursor import Knowledge
+from histree.engine.model.knowledge import Knowledge
 from histree.engine.model.model import Model
 from histree.engine.options import DEFAULT_DEPTH, DEFAULT_MEMORY, Options, checked_options
-from histree.engine.saving.fields import Fields, Saved, packed, require, seal, unseal
+from histree.engine.record import Record
+from histree.engine.saving.envelope import seal, unseal
+from histree.engine.saving.fields import Fields, Saved, packed, require
 from histree.engine.vectors import counting
 from histree.engine.words.alphabets import Alphabets
-from histree.engine.words.batches import Column, check_lengths, number_labels, number_rows
-from histree.engine.words.labels import NOTHING, RESET
+from histree.engine.words.batches import CUT_START, Column, check_lengths, number_labels, number_rows
+from histree.engine.words.labels import NOTHING, RESET, quoted
 from histree.engine.words.vocabulary import ABSENT, Vocabulary, listed
 
 
@@ -59,7 +61,7 @@ class Learner:
         alphabets = Alphabets(
             self._actions.size(), self._responses.size(), self._responses.is_open, self._responses.word_lengths()
         )
-        self._core = Core(options, alphabets, self._actions.size() == 1)
+        self._core = Core(Record(options, self._actions.size() == 1), alphabets)
         self._usable = _Usable(self._actions, counting(self._actions.size()))
         self._own = History(self, 0)  # a final class, so that a step makes no call that a subclass could take over
         self.note = ""  # the caller's own: saved with the learner, and copied to its models
@@ -90,7 +92,7 @@ class Learner:
 
     @property
     def options(self) -> Options:
-        return self._core.options
+        return self._core.record.options
 
     @property
     def steps(self) -> int:
@@ -98,11 +100,11 @@ class Learner:
 
     @property
     def resets(self) -> int:
-        return self._core.resets
+        return self._core.record.resets
 
     @property
     def bits(self) -> float:
-        return self._core.bits
+        return self._core.record.bits
 
     @property
     def bits_per_step(self) -> float:
@@ -112,13 +114,19 @@ class Learner:
         """The next action to take, out of `allowed` if given. A resettable learner may answer `RESET`."""
         return self._own.act(allowed)
 
-    def observe(self, action: object, response: object) -> float:
-        """Learn from a step, whoever chose its action. Returns the surprise in bits, before learning."""
-        return self._own.observe(action, response)
+    def observe(self, action: object, response: object, allowed: object = None) -> float:
+        """Learn from a step, whoever chose its action. Returns the surprise in bits, before learning.
 
-    def start(self, first_response: object = NOTHING) -> None:
-        """Begin an episode. The knowledge stays."""
-        self._own.start(first_response)
+        `allowed` is the actions that it was chosen from, if `act` was not told them.
+        """
+        return self._own.observe(action, response, allowed)
+
+    def start(self, first_response: object = NOTHING, ended: bool | None = None) -> None:
+        """Begin an episode. The knowledge stays.
+
+        `ended` is whether the last one ended by itself. By default it did, unless `act` has just asked for a reset.
+        """
+        self._own.start(first_response, ended)
 
     def skip(self) -> None:
         """Pass over a gap: the next step has an unknown past."""
@@ -151,7 +159,8 @@ class Learner:
     ) -> float:
         """As `observe_many`, from arrays of indexes into lists of labels.
 
-        An action index of -1 starts an episode, with no first response if that index is -1 too. -2 is a gap.
+        An action index of -1 starts an episode, with no first response if that index is -1 too. -3 does so after
+        an episode that was cut short, and -2 is a gap.
         """
         with _Tentative(self._actions, self._responses):
             actions = Column(action_labels, action_indexes, self._actions.number)
@@ -165,8 +174,18 @@ class Learner:
         core = self._core
         bits = 0.0
         for row in range(len(responses)):
-            bits += core.observe(position, actions[row] if len(actions) > 0 else 0, responses[row])
+            action = actions[row] if len(actions) > 0 else 0
+            if action == CUT_START:
+                action, position.ending = START, CUT_SHORT
+            bits += core.observe(position, action, responses[row])
         return bits
+
+    def consolidate(self) -> None:
+        """If the episodes that it has only watched came in an order that matters, learn them again in a neutral one.
+
+        `model` does so on a copy, and `act` and `adapt` before they begin. This does it once and for all.
+        """
+        self._core.consolidate()
 
     def adapt(self, actions: object, responses: object = None, *, resettable: object, policy: object = None) -> None:
         """Get ready for another environment: learn its labels, and from now on choose only among its actions."""
@@ -190,14 +209,14 @@ class Learner:
             self._responses.code = None
         alphabets.widen(self._actions.size(), self._responses.size(), self._responses.is_open)
         self._usable.numbers = self._usable.among(theirs[0].labels)
-        self._core.change_policy(options)
+        self._core.adapt(options)
 
     def model(self) -> Model:
         """What is known now. It never changes, and taking it does not change the run."""
         return Model(self._knowledge())
 
     def _knowledge(self) -> Knowledge:
-        return Knowledge(self._core, self._actions.copy(), self._responses.copy(), self.note)
+        return Knowledge(self._core.snapshot(), self._actions.copy(), self._responses.copy(), self.note, knowledge_in)
 
     def to_bytes(self) -> bytes:
         return seal(self._dump())
@@ -207,8 +226,8 @@ class Learner:
             "actions": self._actions.dump(),
             "responses": self._responses.dump(),
             "usable": packed(self._usable.numbers),
-            "core": self._core.dump(),
             "note": self.note,
+            **self._core.dump(),
         }
 
     @classmethod
@@ -219,11 +238,13 @@ class Learner:
     @classmethod
     def _load(cls, saved: Saved) -> Self:
         learner = cls(None)
-        core = learner._core = Core.load(saved.part("core"))
+        core = learner._core = Core.load(saved)
         learner._actions = Vocabulary.load(saved.part("actions"), "action", core.alphabets.actions)
         learner._responses = Vocabulary.load(saved.part("responses"), "response", core.alphabets.responses)
         require(learner._responses.is_open == core.alphabets.is_open, "list of responses")
-        learner._usable = _Usable(learner._actions, saved.integers("usable", -1, 0, core.alphabets.actions - 1))
+        actions = core.alphabets.actions
+        usable = saved.integers("usable", -1, 0, actions - 1) if saved.has("usable") else counting(actions)
+        learner._usable = _Usable(learner._actions, usable)
         learner._own = History(learner, 0)
         note = saved.raw("note")
         require(isinstance(note, str), "note")
@@ -238,6 +259,10 @@ class Learner:
         return f"<histree.Learner: {self.steps:,} steps, {self.bits_per_step:.3f} bits a step>"
 
 
+def knowledge_in(data: bytes) -> Knowledge:
+    return Learner.from_bytes(data)._knowledge()
+
+
 @final
 class History:
     """A position of its own in a learner's model. Its methods are the learner's."""
@@ -250,10 +275,18 @@ class History:
         self._position = self._core.position(number)
 
     def act(self, allowed: object = None) -> Any:
-        action = self._core.act(self._position, self._usable.among(allowed))
+        choices = self._usable.among(allowed)
+        self._position.mask = UNMASKED if allowed is None else self._mask(choices)
+        action = self._core.act(self._position, choices)
         return RESET if action == START else self._actions.labels[action]
 
-    def observe(self, action: object, response: object) -> float:
+    def _mask(self, allowed: vec[i64]) -> i64:
+        usable = MAX_ACTIONS if self._actions.is_open else len(self._usable.numbers)
+        return self._core.evidence.masks.number(allowed, usable)
+
+    def observe(self, action: object, response: object, allowed: object = None) -> float:
+        if allowed is not None:
+            return self._observe_masked(action, response, allowed)
         action_number = self._actions.find(action)
         response_number = self._responses.find(response)
         if action_number == ABSENT or response_number == ABSENT:
@@ -262,8 +295,24 @@ class History:
                 response_number = self._responses.number(response)
         return self._core.observe(self._position, action_number, response_number)
 
-    def start(self, first_response: object = NOTHING) -> None:
+    def _observe_masked(self, action: object, response: object, allowed: object) -> float:
+        with _Tentative(self._actions, self._responses):
+            given = list(listed(allowed, "The allowed actions"))
+            action_number, response_number = self._actions.number(action), self._responses.number(response)
+            if self._actions.is_open:
+                for label in given:
+                    self._actions.number(label)
+            choices = self._actions.subset(given)
+            if action_number not in choices:
+                raise InputError(f"The action {quoted(action)} is not one of the allowed, {quoted(given)}.")
+        self._core.widen(self._actions.size())
+        self._position.mask = self._mask(choices)
+        return self._core.observe(self._position, action_number, response_number)
+
+    def start(self, first_response: object = NOTHING, ended: bool | None = None) -> None:
         response = NO_RESPONSE if first_response is NOTHING else self._responses.number(first_response)
+        if ended is not None:
+            self._position.ending = ENDED if ended else CUT_SHORT
         self._core.observe(self._position, START, response)
 
     def skip(self) -> None:

@@ -86,6 +86,12 @@ class Rows:
     def put(self, row: i64, key: i64, value: i64) -> None:
         self.add(row, key, value - self.get(row, key, 0))
 
+    def total(self, row: i64) -> i64:
+        total: i64 = 0
+        for slot in range(self.first(row), self.end(row)):
+            total += self.value(slot)
+        return total
+
     def as_dict(self, row: i64) -> dict[int, int]:
         return {self.key(slot): self.value(slot) for slot in range(self.first(row), self.end(row))}
 
@@ -118,6 +124,12 @@ class Rows:
             self._slots[first] = self._spare[order - 1]
             self._spare[order - 1] = first
         return block
+
+    def copy(self) -> Rows:
+        twin = Rows()
+        twin._spans, twin._slots, twin._spare = self._spans[:], self._slots[:], self._spare[:]
+        twin._reserved = self._reserved
+        return twin
 
     def dump(self) -> Fields:
         sizes = integers(self.rows())

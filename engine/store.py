@@ -109,6 +109,5 @@ class TreeStore:
                 require(child > node and store.parents[child] < 0, "tree")
                 store.parents[child] = node
                 store.keys[child] = children.key(slot)
-            for slot in range(counts.first(node), counts.end(node)):
-                store.totals[node] += float(counts.value(slot))
+            store.totals[node] = float(counts.total(node))
         return store

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from histree.adapters.environment import Environment, Step
 from histree.engine.errors import EnvironmentFailure, HistreeError, InputError, ModelFileError
-from histree.engine.model.summary import Context, StateMachine, Transition
+from histree.engine.model.contexts import Context
+from histree.engine.model.state_machine import StateMachine, Transition
 from histree.engine.words.codes import Code, Word
 from histree.engine.words.labels import ANY, NOTHING, RESET, UNSEEN
 from histree.public import Engine, Learner, Model

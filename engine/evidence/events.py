@@ -13,13 +13,19 @@ START: Final = (1 << 20) - 1
 GAP: Final = (1 << 20) - 2
 NO_RESPONSE: Final = (1 << 20) - 3
 
-FURTHEST: Final = (1 << 12) - 1
+# How the episode before a start came to its end.
+ENDED: Final = 0
+CUT_SHORT: Final = 1
+UNTOLD: Final = 2
+
+UNMASKED: Final = 0  # the mask of a step for which no action is known to have been left out
+MAX_MASKS: Final = 1 << 12
 _WORD: Final = (1 << 20) - 1
 
 
-def pack_event(action: i64, response: i64, history: i64, back: i64) -> i64:
-    """`back` is the distance in the window to the same history's previous event, or 0 if there is none in reach."""
-    return response | action << 20 | history << 40 | back << 50
+def pack_event(action: i64, response: i64, history: i64, detail: i64) -> i64:
+    """`detail` is the number of a step's mask, or how the episode before a start ended."""
+    return response | action << 20 | history << 40 | detail << 50
 
 
 def response_of(event: i64) -> i64:
@@ -34,7 +40,7 @@ def history_of(event: i64) -> i64:
     return event >> 40 & (MAX_HISTORIES - 1)
 
 
-def back_of(event: i64) -> i64:
+def detail_of(event: i64) -> i64:
     return event >> 50
 
 

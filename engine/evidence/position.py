@@ -6,7 +6,7 @@ from typing import final
 
 from mypy_extensions import i64
 
-from histree.engine.evidence.events import GAP, START, is_event
+from histree.engine.evidence.events import ENDED, GAP, START, UNMASKED, UNTOLD, is_event
 from histree.engine.saving.fields import Fields, Saved, packed, require
 from histree.engine.vectors import integers
 
@@ -20,8 +20,10 @@ class Position:
         self.number = number
         self.age: i64 = 0  # steps since the episode started, or since a gap
         self.latest: i64 = -1  # the time in the window of this history's latest event
+        self.mask: i64 = UNMASKED  # what the next action is chosen from
+        self.ending: i64 = ENDED  # how this episode has ended, if a start comes next
         self._words = integers(size)
-        self._mask = size - 1
+        self._wrap = size - 1
         self._newest: i64 = 0
         self._known: i64 = 0
 
@@ -29,11 +31,13 @@ class Position:
         """0 is the last response, 1 the last action, and so on. START precedes an episode, and GAP is unknown."""
         if back >= self._known:
             return GAP
-        return self._words[(self._newest + back) & self._mask]
+        return self._words[(self._newest + back) & self._wrap]
 
     def advance(self, action: i64, response: i64) -> None:
         """Move past a step, or past (START, first response) or (GAP, anything)."""
         self.age += 1
+        self.mask = UNMASKED
+        self.ending = ENDED
         if action == START or action == GAP:
             self.age = 0
             self._known = 0
@@ -43,21 +47,29 @@ class Position:
         self._push(action, response)
 
     def _push(self, action: i64, response: i64) -> None:
-        self._newest = (self._newest - 2) & self._mask
+        self._newest = (self._newest - 2) & self._wrap
         self._words[self._newest] = response
         self._words[self._newest + 1] = action
-        if self._known <= self._mask:
+        if self._known <= self._wrap:
             self._known += 2
 
     def dump(self) -> Fields:
         words = integers(self._known)
         for back in range(self._known):
             words[back] = self.word(back)
-        return {"age": self.age, "latest": self.latest, "words": packed(words)}
+        return {
+            "age": self.age,
+            "latest": self.latest,
+            "mask": self.mask,
+            "ending": self.ending,
+            "words": packed(words),
+        }
 
-    def restore(self, saved: Saved, actions: i64, responses: i64, now: i64) -> None:
+    def restore(self, saved: Saved, actions: i64, responses: i64, now: i64, masks: i64) -> None:
         self.age = saved.integer("age")
         self.latest = saved.integer("latest", -1, now - 1)
+        self.mask = saved.integer("mask", 0, masks - 1)
+        self.ending = saved.integer("ending", 0, UNTOLD)
         words = saved.integers("words", -1)
         require(len(words) % 2 == 0 and (self.age == 0 or (len(words) > 0 and words[0] < responses)), "position")
         for back in range(len(words) - 2, -1, -2):

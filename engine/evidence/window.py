@@ -1,27 +1,16 @@
-"""The latest events of all histories, kept so that new contexts and machines can learn from the past."""
+"""The latest events of all histories, unpacked, for the parts that look back at them often."""
 
 from __future__ import annotations
 
 from typing import Final, final
 
 from librt.vecs import append, vec
-from mypy_extensions import i64
+from mypy_extensions import i16, i64
 
-from histree.engine.evidence.events import (
-    FURTHEST,
-    GAP,
-    START,
-    action_of,
-    back_of,
-    history_of,
-    is_event,
-    pack_event,
-    response_of,
-)
-from histree.engine.evidence.position import Position
-from histree.engine.saving.fields import Fields, Saved, packed, require
+from histree.engine.evidence.events import GAP, START, action_of, response_of
 
 _LONGEST: Final = 1 << 18
+FURTHEST: Final = (1 << 12) - 1  # other histories' events between two of one history, past which the link is lost
 
 
 @final
@@ -34,6 +23,7 @@ class Window:
             self.capacity >>= 1
         self.now: i64 = 0
         self._events = vec[i64]()
+        self._backs = vec[i16]()  # the distance to the same history's previous event, or 0 if none is in reach
 
     def oldest(self) -> i64:
         return self.now - len(self._events)
@@ -44,15 +34,22 @@ class Window:
     def event(self, time: i64) -> i64:
         return self._events[self.slot(time)]
 
-    def add(self, position: Position, action: i64, response: i64) -> None:
-        back = self.now - position.latest
-        event = pack_event(action, response, position.number, back if back <= FURTHEST else 0)
-        if self.now < self.capacity:
+    def add(self, event: i64, previous: i64) -> None:
+        """`previous` is the time of the same history's event before this one, or -1."""
+        back = i16(self.now - previous if self.now - previous <= FURTHEST else 0)
+        if len(self._events) < self.capacity:
             self._events = append(self._events, event)
+            self._backs = append(self._backs, back)
         else:
             self._events[self.slot(self.now)] = event
-        position.latest = self.now
+            self._backs[self.slot(self.now)] = back
         self.now += 1
+
+    def skip_to(self, time: i64) -> None:
+        """Leave out the events before this time. A whole ring of later ones must follow."""
+        while time > 0 and len(self._events) < self.capacity:
+            self.add(0, -1)
+        self.now = time
 
     def word_before(self, time: i64, back: i64) -> i64:
         """What `Position.word(back)` was when the event at this time came."""
@@ -61,20 +58,11 @@ class Window:
         for _ in range((back >> 1) + 1):
             if action_of(event) == START:
                 return START
-            time -= back_of(event)
-            if back_of(event) == 0 or time < oldest:
+            distance = i64(self._backs[self.slot(time)])
+            time -= distance
+            if distance == 0 or time < oldest:
                 return GAP
             event = self.event(time)
             if action_of(event) == GAP:
                 return GAP
         return action_of(event) if back & 1 else response_of(event)
-
-    def dump(self) -> Fields:
-        return {"now": self.now, "events": packed(self._events)}
-
-    def restore(self, saved: Saved, actions: i64, responses: i64, histories: i64) -> None:
-        self.now = saved.integer("now")
-        self._events = saved.integers("events", min(self.now, self.capacity))
-        for event in self._events:
-            fits = is_event(action_of(event), response_of(event), actions, responses)
-            require(fits and history_of(event) < histories, "trail")

@@ -8,25 +8,34 @@ from librt.vecs import vec
 from mypy_extensions import i64
 
 from histree.engine.chance import Chance
-from histree.engine.evidence.events import GAP, MAX_HISTORIES, START, action_of, history_of, response_of
+from histree.engine.evidence.events import (
+    ENDED,
+    GAP,
+    MAX_HISTORIES,
+    START,
+    action_of,
+    detail_of,
+    history_of,
+    response_of,
+)
 from histree.engine.evidence.position import Position
 from histree.engine.evidence.window import Window
-from histree.engine.explore.detours import NO_DETOUR, Detours
-from histree.engine.explore.gains import Prizes
+from histree.engine.explore.adviser import NO_PROPOSAL, Adviser
+from histree.engine.explore.experiments import Experiments
+from histree.engine.explore.gains import Gains
 from histree.engine.explore.graph import UNKNOWN, Graph
 from histree.engine.explore.planner import Planner
-from histree.engine.learners.mdl.automaton import Automaton
-from histree.engine.learners.mdl.fit import MOST_STATES
-from histree.engine.learners.mixture import DefaultModeller
-from histree.engine.learners.parts import Policy
+from histree.engine.explore.policy import Policy
+from histree.engine.model.locator import likeliest_state
+from histree.engine.model.machine import MAX_STATES, NONE, Machine
 from histree.engine.saving.fields import Fields, Saved, require
 from histree.engine.words.alphabets import Alphabets
 
 _MOST_REPLAYED: Final = 1 << 16  # events, when the graph is built again
-_NEWS: Final = 1024  # older events are only counted, which is quicker, and prompt no rehearsal
-_WHIM: Final = 0.15  # prizes this close are taken in any order, so that no run of actions is ruled out
-_DULL: Final = 1e-3  # bits; when no prize is larger, hidden state is all that is left to find
-_PATIENCE: Final = 6  # steps for each situation, after which a prize that is still not reached may be a mirage
+_NEWS: Final = 1024  # older events are only counted, which is quicker, and prompt no replay
+_JITTER: Final = 0.15  # gains this close are taken in any order, so that no run of actions is ruled out
+_DULL: Final = 1e-3  # bits; when no gain is larger, hidden state is all that is left to find
+_PATIENCE: Final = 6  # steps for each situation, after which a gain that is still not reached may be a mirage
 
 
 @final
@@ -34,9 +43,9 @@ class _Explorer:
     """Where one history stands in the plan."""
 
     def __init__(self, chance: Chance) -> None:
-        self.state: i64 = 0
+        self.state: i64 = NONE
         self.situation: i64 = UNKNOWN
-        self.detours = Detours(chance)
+        self.experiments = Experiments(chance)
 
 
 @final
@@ -47,14 +56,14 @@ class CuriousPolicy(Policy):
         self,
         alphabets: Alphabets,
         window: Window,
-        modeller: DefaultModeller | None,
+        adviser: Adviser,
         chance: Chance,
         resettable: bool,
         budget: i64,
     ) -> None:
         self._alphabets = alphabets
         self._window = window
-        self._modeller = modeller
+        self._adviser = adviser
         self._chance = chance
         self._budget = budget
         self._resettable = resettable
@@ -66,18 +75,19 @@ class CuriousPolicy(Policy):
         self._masked = False  # whether any action was ever left out
 
     def _new_planner(self, actions: i64) -> Planner:
-        return Planner(Prizes(Graph(actions, self._budget), self._alphabets), self._resettable)
+        return Planner(Gains(Graph(actions, self._budget), self._alphabets), self._resettable)
 
     def choose(self, position: Position, allowed: vec[i64], may_reset: bool) -> i64:
+        proposal = self._adviser.propose(position, allowed, may_reset)
+        if proposal != NO_PROPOSAL:
+            return proposal
         self._catch_up()
         explorer = self._explorer(position.number)
         self._masked = self._masked or len(allowed) < self._alphabets.actions
-        self._planner.prizes.bar_all_but(explorer.situation, allowed)
-        action = explorer.detours.next_action(allowed, may_reset)
-        if action == NO_DETOUR:
+        self._planner.gains.bar_all_but(explorer.situation, allowed)
+        action = explorer.experiments.next_action(allowed, may_reset)
+        if action == NO_PROPOSAL:
             action = self._planned(explorer, allowed, may_reset)
-        if action == START:
-            self._planner.graph.chosen_resets[explorer.situation] += 1.0
         return action
 
     def _planned(self, explorer: _Explorer, allowed: vec[i64], may_reset: bool) -> i64:
@@ -89,15 +99,15 @@ class CuriousPolicy(Policy):
         best = planner.reset_value() if may_reset else -1.0
         arrived = False
         for action in allowed:
-            prize = planner.prizes.values[situation * planner.graph.actions + action]
-            prize *= 1.0 + _WHIM * self._chance.uniform()
+            gain = planner.gains.values[situation * planner.graph.actions + action]
+            gain *= 1.0 + _JITTER * self._chance.uniform()
             onward = planner.onward(situation, action) * (1.0 + 1e-3 * self._chance.uniform())
-            if max(prize, onward) > best:
-                best, choice, arrived = max(prize, onward), action, prize >= onward
+            if max(gain, onward) > best:
+                best, choice, arrived = max(gain, onward), action, gain >= onward
         if not arrived:
-            explorer.detours.travel(_PATIENCE * planner.graph.situations())
+            explorer.experiments.travel(_PATIENCE * planner.graph.situations())
         else:
-            explorer.detours.arrive(self._hidden or best < _DULL)
+            explorer.experiments.arrive(self._hidden or best < _DULL)
         return choice
 
     def _explorer(self, history: i64) -> _Explorer:
@@ -106,9 +116,7 @@ class CuriousPolicy(Policy):
         return self._explorers[history]
 
     def _catch_up(self) -> None:
-        window, modeller = self._window, self._modeller
-        automaton = None if modeller is None else modeller.automaton()
-        edition = 0 if modeller is None else modeller.edition()
+        window, guide, edition = self._window, self._adviser.guide(), self._adviser.edition()
         fresh = max(self._read, window.now - _NEWS)
         if edition != self._edition or self._planner.graph.actions != self._alphabets.actions:
             idle_resets = self._planner.idle_resets
@@ -120,40 +128,42 @@ class CuriousPolicy(Policy):
         if self._read < earliest:
             self._read = earliest
             for explorer in self._explorers:
-                explorer.state, explorer.situation = 0 if automaton is None else automaton.next(0, GAP, 0), UNKNOWN
+                explorer.state, explorer.situation = NONE, UNKNOWN
         replayed = self._read < fresh
         while self._read < window.now:
-            self._follow(automaton, self._read, self._read >= fresh)
+            self._follow(guide, self._read, self._read >= fresh)
             self._read += 1
         if replayed:
-            self._planner.prizes.relearn(self._masked)
+            self._planner.gains.relearn(self._masked)
             self._planner.start_over()
-        if modeller is not None and (replayed or window.now & 63 == 0):
-            self._hidden = modeller.suspects_hidden_state()
+        if replayed or window.now & 63 == 0:  # now and then is enough
+            self._hidden = self._adviser.suspects_hidden_state()
 
-    def _follow(self, automaton: Automaton | None, time: i64, is_news: bool) -> None:
+    def _follow(self, guide: Machine | None, time: i64, is_news: bool) -> None:
         event = self._window.event(time)
         action, response = action_of(event), response_of(event)
         explorer = self._explorer(history_of(event))
         graph = self._planner.graph
         situation = explorer.situation
-        explorer.state = 0 if automaton is None else automaton.next(explorer.state, action, response)
+        if guide is not None and explorer.state == NONE and action < GAP:
+            explorer.state = likeliest_state(guide, self._window, time)
+        explorer.state = 0 if guide is None else guide.next(explorer.state, action, response)
         explorer.situation = UNKNOWN if action == GAP else graph.situation(explorer.state, response)
         self._planner.cover()
         if action == START:
-            graph.begin(situation, explorer.situation)
+            graph.begin(situation if detail_of(event) == ENDED else UNKNOWN, explorer.situation)
             self._planner.idle_resets += 1 if is_news else 0
         elif action != GAP:
             cell = situation * graph.actions + action
             if not is_news:
                 graph.record(cell, explorer.situation)
                 return
-            explorer.detours.hear(response)
-            seemed_certain = self._planner.prizes.seems_certain(cell)
-            if self._planner.prizes.learn(cell, explorer.situation):
+            explorer.experiments.hear(response)
+            seemed_certain = self._planner.gains.seems_certain(cell)
+            if self._planner.gains.learn(cell, explorer.situation):
                 self._planner.idle_resets = 0
                 if seemed_certain:
-                    explorer.detours.rehearse(self._window, time, action, response, self._hidden)
+                    explorer.experiments.replay(self._window, time, action, response, self._hidden)
 
     def dump(self) -> Fields:
         return {
@@ -164,7 +174,7 @@ class CuriousPolicy(Policy):
             "hidden": self._hidden,
             "masked": self._masked,
             "explorers": [
-                {"state": explorer.state, "situation": explorer.situation, **explorer.detours.dump()}
+                {"state": explorer.state, "situation": explorer.situation, **explorer.experiments.dump()}
                 for explorer in self._explorers
             ],
         }
@@ -176,12 +186,11 @@ class CuriousPolicy(Policy):
         self._read = saved.integer("read", 0, self._window.now)
         self._masked = saved.flag("masked")
         self._hidden = saved.flag("hidden")
-        modeller = self._modeller
-        automaton = None if modeller is None or modeller.edition() != self._edition else modeller.automaton()
+        guide = self._adviser.guide() if self._adviser.edition() == self._edition else None
         explorers = saved.items("explorers")
         require(len(explorers) <= MAX_HISTORIES, "plan")
         for history, fields in enumerate(explorers):
             explorer, part = self._explorer(history), Saved(fields)
-            explorer.state = part.integer("state", 0, (MOST_STATES if automaton is None else automaton.states) - 1)
+            explorer.state = part.integer("state", NONE, (MAX_STATES if guide is None else guide.states) - 1)
             explorer.situation = part.integer("situation", 0, self._planner.graph.situations() - 1)
-            explorer.detours.restore(part)
+            explorer.experiments.restore(part)

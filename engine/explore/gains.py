@@ -19,7 +19,7 @@ _CELLS_RELEARNED: Final = 500
 
 
 @final
-class Prizes:
+class Gains:
     """For each cell of a graph, the information expected from trying it; none while a mask leaves it out."""
 
     def __init__(self, graph: Graph, alphabets: Alphabets) -> None:
@@ -33,7 +33,7 @@ class Prizes:
         """Take in the graph's new cells."""
         while len(self.values) < len(self.graph.tries):
             self.barred = append(self.barred, 0)
-            self.values = append(self.values, self._prize(len(self.values)))
+            self.values = append(self.values, self._gain(len(self.values)))
 
     def seems_certain(self, cell: i64) -> bool:
         return self.graph.successors.size(cell) == 1 and self.graph.tries[cell] >= _SEEMS_CERTAIN
@@ -45,7 +45,7 @@ class Prizes:
         count = float(self.graph.record(cell, successor))
         if 0.0 < tries < TELLING_TRIES:
             self._concentrations.learn(kind, count, tries, 1.0 / self._outcomes(), 1.0)
-        self.values[cell] = self._prize(cell)
+        self.values[cell] = self._gain(cell)
         return count == 0.0
 
     def relearn(self, masked: bool) -> None:
@@ -74,31 +74,32 @@ class Prizes:
         self.reprice(situation)
 
     def reprice(self, situation: i64) -> None:
-        """Prizes rest on the concentrations, which move."""
+        """Gains rest on the concentrations, which move."""
         for cell in range(situation * self.graph.actions, (situation + 1) * self.graph.actions):
-            self.values[cell] = 0.0 if self.barred[cell] else self._prize(cell)
+            self.values[cell] = 0.0 if self.barred[cell] else self._gain(cell)
 
     def _outcomes(self) -> float:
         """More than there are responses, since one response may lead to several situations."""
         return float(self._alphabets.responses + (3 if self._alphabets.is_open else 1))
 
-    def _prize(self, cell: i64) -> float:
+    def _gain(self, cell: i64) -> float:
         distinct = self.graph.successors.size(cell)
         concentration = self._concentrations.values[kind_of(0, distinct)]
         outcomes = self._outcomes()
-        prize = expected_information(
+        gain = expected_information(
             self.graph.tries[cell], min(float(distinct), outcomes - 1.0), concentration, outcomes
         )
-        return _ONE_OUTCOME * prize if distinct == 1 else prize
+        return _ONE_OUTCOME * gain if distinct == 1 else gain
 
     def dump(self) -> Fields:
         return {
             "values": packed(self.values),
             "barred": packed(self.barred),
-            "strengths": self._concentrations.dump(),
+            "concentrations": self._concentrations.dump() | self._concentrations.dump_work(),
         }
 
     def restore(self, saved: Saved) -> None:
         self.values = saved.floats("values", len(self.graph.tries), 0.0, 1e9)
         self.barred = saved.integers("barred", len(self.graph.tries), 0, 1)
-        self._concentrations.restore(saved.part("strengths"))
+        self._concentrations.restore(saved.part("concentrations"))
+        self._concentrations.restore_work(saved.part("concentrations"))

@@ -23,8 +23,7 @@ class Graph:
         self.successors = Rows()  # for each cell, how often each situation followed
         self.tries = vec[float]()  # for each cell
         self.visits = vec[float]()  # for each situation, the steps taken from it
-        self.endings = vec[float]()  # for each situation, the episodes that ended there
-        self.chosen_resets = vec[float]()  # of those, the ones that the explorer ended
+        self.endings = vec[float]()  # for each situation, the episodes that the world ended there
         self.starts = Rows()  # one row: how often each situation began an episode
         self.starts.add_row()
         self._numbers = Rows()  # for each state of the machine, the situation of each response
@@ -51,7 +50,6 @@ class Graph:
             self.successors.add_row()
             self.tries = append(self.tries, 0.0)
         self.endings = append(self.endings, 0.0)
-        self.chosen_resets = append(self.chosen_resets, 0.0)
         self.visits = append(self.visits, 0.0)
         return self.situations() - 1
 
@@ -71,7 +69,7 @@ class Graph:
 
     def chance_of_ending(self, situation: i64) -> float:
         """How often the world has ended the episode here."""
-        endings = self.endings[situation] - self.chosen_resets[situation]
+        endings = self.endings[situation]
         return endings / (endings + self.visits[situation]) if endings > 0.0 else 0.0
 
     def dump(self) -> Fields:
@@ -80,7 +78,6 @@ class Graph:
             "tries": packed(self.tries),
             "visits": packed(self.visits),
             "endings": packed(self.endings),
-            "chosen_resets": packed(self.chosen_resets),
             "starts": self.starts.dump(),
             "numbers": self._numbers.dump(),
         }
@@ -90,7 +87,6 @@ class Graph:
         situations = self.situations()
         require(situations > 0, "plan")
         self.endings = saved.floats("endings", situations, 0.0, 1e18)
-        self.chosen_resets = saved.floats("chosen_resets", situations, 0.0, 1e18)
         self.tries = saved.floats("tries", situations * self.actions, 0.0, 1e18)
         self.successors = Rows.load(saved.part("successors"), len(self.tries), situations)
         self.starts = Rows.load(saved.part("starts"), 1, situations)

@@ -7,7 +7,7 @@ from typing import Final, final
 from librt.vecs import append, vec
 from mypy_extensions import i64
 
-from histree.engine.explore.gains import Prizes
+from histree.engine.explore.gains import Gains
 from histree.engine.rows import Rows
 from histree.engine.saving.fields import Fields, Saved, packed
 
@@ -21,15 +21,15 @@ _LOST: Final = 1e9  # a pursued value that nothing matches
 
 @final
 class Planner:
-    """A situation is worth the best prize that can be reached from it, discounted by the way there.
+    """A situation is worth the best gain that can be reached from it, discounted by the way there.
 
-    It remembers which prize that is, and the share of it that is left on arrival. So when a prize is taken, every
+    It remembers which gain that is, and the share of it that is left on arrival. So when a gain is taken, every
     value that rested on it falls at once. Plain value iteration would let it fade over hundreds of sweeps.
     """
 
-    def __init__(self, prizes: Prizes, resettable: bool) -> None:
-        self.prizes = prizes
-        self.graph = prizes.graph
+    def __init__(self, gains: Gains, resettable: bool) -> None:
+        self.gains = gains
+        self.graph = gains.graph
         self.idle_resets: i64 = 0  # since a step last had a new outcome
         self._resettable = resettable
         self._goals = vec[i64]()  # for each situation, a cell
@@ -45,7 +45,7 @@ class Planner:
     def cover(self) -> None:
         """Take in the graph's new situations."""
         while len(self._goals) < self.graph.situations():
-            self.prizes.cover()
+            self.gains.cover()
             self._goals = append(self._goals, len(self._goals) * self.graph.actions)
             self._shares = append(self._shares, 1.0)
             self._fuel = min(self._fuel + _FUEL_PER_DISCOVERY, _MOST_FUEL)
@@ -80,10 +80,10 @@ class Planner:
         return self._restart_value() / (1.0 + idleness * idleness)
 
     def _value(self, situation: i64) -> float:
-        return self._shares[situation] * self.prizes.values[self._goals[situation]]
+        return self._shares[situation] * self.gains.values[self._goals[situation]]
 
     def _restart_value(self) -> float:
-        return self._restart_share * self.prizes.values[self._restart_goal]
+        return self._restart_share * self.gains.values[self._restart_goal]
 
     def _expected(self, successors: Rows, row: i64, here: i64) -> float:
         total = 0.0
@@ -105,14 +105,14 @@ class Planner:
 
     def _back_up(self, situation: i64) -> bool:
         """Revalue a situation from its successors, and say whether it rose by much."""
-        graph, prizes = self.graph, self.prizes
+        graph, gains = self.graph, self.gains
         before = self._value(situation)
         best, goal = 0.0, self._goals[situation]
         for action in range(graph.actions):
             cell = situation * graph.actions + action
-            if not prizes.barred[cell]:
-                if prizes.values[cell] > best:
-                    best, goal = prizes.values[cell], cell
+            if not gains.barred[cell]:
+                if gains.values[cell] > best:
+                    best, goal = gains.values[cell], cell
                 onward = self.onward(situation, action)
                 if onward > best:
                     best, goal = onward, self._leading
@@ -129,8 +129,8 @@ class Planner:
         return best > 1.05 * before
 
     def _share(self, value: float, goal: i64) -> float:
-        prize = self.prizes.values[goal]
-        return min(value / prize, 1e6) if prize > 0.0 else 0.0
+        gain = self.gains.values[goal]
+        return min(value / gain, 1e6) if gain > 0.0 else 0.0
 
     def _sweep_on(self) -> bool:
         situations = self.graph.situations()
@@ -141,7 +141,7 @@ class Planner:
             self._restart_goal, self._restart_share = self._leading, self._share(value, self._leading)
         situation = self._sweep if self._sweep < situations else 2 * situations - 1 - self._sweep
         if (self._sweep + self._fuel) & 15 == 0:  # now and then is enough
-            self.prizes.reprice(situation)
+            self.gains.reprice(situation)
             self._fuel -= 2 * self.graph.actions
         self._fuel -= 1
         return self._back_up(situation)
@@ -149,7 +149,7 @@ class Planner:
     def dump(self) -> Fields:
         return {
             "graph": self.graph.dump(),
-            "prizes": self.prizes.dump(),
+            "gains": self.gains.dump(),
             "idle_resets": self.idle_resets,
             "goals": packed(self._goals),
             "shares": packed(self._shares),
@@ -162,7 +162,7 @@ class Planner:
 
     def restore(self, saved: Saved) -> None:
         self.graph.restore(saved.part("graph"))
-        self.prizes.restore(saved.part("prizes"))
+        self.gains.restore(saved.part("gains"))
         last_cell = max(len(self.graph.tries) - 1, 0)
         self.idle_resets = saved.integer("idle_resets")
         self._goals = saved.integers("goals", self.graph.situations(), 0, last_cell)

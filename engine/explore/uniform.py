@@ -8,7 +8,7 @@ from mypy_extensions import i64
 from histree.engine.chance import Chance
 from histree.engine.evidence.events import START
 from histree.engine.evidence.position import Position
-from histree.engine.learners.parts import Policy
+from histree.engine.explore.policy import Policy
 
 
 @final

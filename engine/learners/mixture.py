@@ -1,175 +1,118 @@
-"""The default learner's model: trees, and a state machine that takes over as far as it compresses better."""
+"""Weighs the learners by how well each has described all the evidence."""
 
 from __future__ import annotations
 
-import math
-from typing import Final, final
+from typing import final
 
 from librt.vecs import vec
 from mypy_extensions import i64
 
 from histree.engine.code_length import log2
-from histree.engine.evidence.events import GAP, START
+from histree.engine.evidence.evidence import Evidence
 from histree.engine.evidence.position import Position
-from histree.engine.evidence.window import Window
-from histree.engine.learners.mdl.automaton import Automaton
-from histree.engine.learners.mdl.belief import Belief
-from histree.engine.learners.mdl.machine import Machine
-from histree.engine.learners.mdl.search import Search
-from histree.engine.learners.parts import Diagram, Forecaster, Modeller, Rule
-from histree.engine.learners.tree.forest import Forest
-from histree.engine.learners.tree.selection import Selection
-from histree.engine.saving.fields import HUGE, Fields, Saved
+from histree.engine.explore.adviser import NO_PROPOSAL
+from histree.engine.learners.modeller import NO_HYPOTHESIS, Modeller, Rivals
+from histree.engine.model.forecaster import Blend, Forecaster, odds_of
+from histree.engine.model.machine import Machine
+from histree.engine.saving.fields import Fields, Saved
 from histree.engine.words.alphabets import Alphabets
 
-_SUREST: Final = 100.0  # bits of odds either way, so that the loser can still come back
-
 
 @final
-class DefaultForecaster(Forecaster):
-    def __init__(self, forest: Forest, machine: Machine | None, odds: float, saving: float) -> None:
-        self._forest = forest
-        self._machine = machine
-        self._odds = odds
-        self._saving = saving
-        self._belief = None if machine is None else Belief(machine.automaton)
+class Mixture(Rivals):
+    """A Bayesian mixture: each learner's weight is 2 to the power of its lead.
 
-    def reader(self) -> Forecaster:
-        return DefaultForecaster(self._forest, self._machine, self._odds, self._saving)
+    A lead is never capped, so that a long spell in one corner of a world cannot outvote the rest of the run.
+    """
 
-    def advance(self, action: i64, response: i64) -> None:
-        if self._belief is not None:
-            self._belief.advance(action, response)
-
-    def forecast(self, position: Position, action: i64, responses: vec[i64]) -> vec[float]:
-        law = self._forest.forecast(position, action, responses)
-        if self._machine is not None and self._belief is not None:
-            for index in range(len(responses)):
-                by_machine = self._machine.probability(self._belief, action, responses[index], law[index])
-                law[index] = (self._odds * by_machine + law[index]) / (self._odds + 1.0)
-        return law
-
-    def rules(self) -> list[Rule]:
-        return Selection(self._forest.best_tree()).rules()
-
-    def diagram(self, first_response: int) -> Diagram | None:
-        machine = self._machine
-        if machine is None or self._odds <= 1.0:
-            return None
-        initial = (
-            machine.automaton.next(0, GAP, 0)
-            if first_response < 0
-            else machine.automaton.next(0, START, first_response)
-        )
-        return Diagram(machine.automaton.states, initial, machine.transitions(), self._saving)
-
-
-@final
-class DefaultModeller(Modeller):
-    def __init__(
-        self, alphabets: Alphabets, window: Window, depth: i64, one_action: bool, budget: i64, seed: int
-    ) -> None:
-        self._alphabets = alphabets
-        self._window = window
-        self._forest = Forest(alphabets, window, depth, one_action, budget)
-        self._search = Search(alphabets, window, self._forest, seed)
-        self._machine: Machine | None = None
-        self._successor: Machine | None = None  # takes over once it has counted the window
-        self._odds = 1.0  # of the machine against the trees
-        self._saving = 0.0  # of the machine, when it was adopted
-        self._guide: Automaton | None = None
-        self._edition: i64 = 0
-        if depth == 0:
-            self._search.due = HUGE  # nothing of the past may be remembered
+    def __init__(self, evidence: Evidence, contexts: Modeller, others: list[Modeller]) -> None:
+        self.modellers = [contexts, *others]
+        self._evidence = evidence
+        self._contexts = contexts
+        self._others = others
 
     def observe(self, position: Position, action: i64, response: i64) -> float:
-        by_trees = self._forest.observe(position, action, response)
-        bits = self._forest.bits
-        self._search.note(bits)
-        machine = self._machine
-        if machine is not None:
-            by_machine = self._odds * machine.weigh(machine.belief(position.number), action, response, by_trees)
-            bits = -log2((by_machine + by_trees) / (self._odds + 1.0))
-            self._odds = max(2.0**-_SUREST, min(by_machine / by_trees, 2.0**_SUREST))
-        self._keep_up()
-        return bits
+        """Returns the bits that the step cost beforehand."""
+        archive = self._evidence.archive
+        fallback = self._contexts.observe(position, action, response, 0.0)
+        bits = 0.0 - log2(fallback)  # never -0.0
+        archive.charge(bits, fallback * float(archive.now) < 1.0)  # what had come before would have been likelier
+        best = 0.0
+        for other in self._others:
+            best = max(best, other.lead)
+        total = odds_of(0.0, best)
+        mixed = total * fallback
+        is_alone = True
+        for other in self._others:
+            lead = other.lead
+            probability = other.observe(position, action, response, fallback)
+            if lead != NO_HYPOTHESIS:
+                is_alone = False
+                odds = odds_of(lead, best)
+                total += odds
+                mixed += odds * probability
+                if other.lead == lead:  # unless it has just worked its lead out afresh
+                    other.lead += log2(probability) + bits
+            if archive.now >= other.due:
+                other.work(self)
+        return bits if is_alone else 0.0 - log2(mixed / total)
 
     def interrupt(self, position: Position, action: i64, response: i64) -> None:
-        self._search.note(0.0)
-        if self._machine is not None:
-            self._machine.catch_up(self._window)
+        for modeller in self.modellers:
+            modeller.interrupt(position, action, response)
 
-    def _keep_up(self) -> None:
-        if self._machine is not None:
-            self._machine.catch_up(self._window)
-        if self._successor is not None:
-            self._successor.catch_up(self._window)
-            if self._successor.read == self._window.now:
-                self._adopt()
-        elif self._window.now >= self._search.due and self._search.work(self._winner()):
-            self._consider()
+    def widen(self) -> None:
+        for modeller in self.modellers:
+            modeller.widen()
 
-    def _winner(self) -> Automaton | None:
-        return self._machine.automaton if self._machine is not None and self._odds > 1.0 else None
+    def offers(self, asker: Modeller, most_states: i64) -> list[Machine]:
+        offers = [modeller.offer(most_states) for modeller in self.modellers if modeller is not asker]
+        return [machine for machine in offers if machine is not None]
 
-    def _adopt(self) -> None:
-        self._machine, self._successor = self._successor, None
-        if self._search.saving > 0.0:
-            self._saving = self._search.saving
-            self._odds = math.pow(2.0, min(self._saving, _SUREST))
+    def propose(self, position: Position, allowed: vec[i64], may_reset: bool) -> i64:
+        for other in self._others:
+            action = other.propose(position, allowed, may_reset)
+            if action != NO_PROPOSAL:
+                return action
+        return NO_PROPOSAL
 
-    def _consider(self) -> None:
-        """Take up a round's machine if it is the shorter description, and drop the old one otherwise."""
-        search = self._search
-        found = search.found
-        better = search.improved if search.incumbent else search.leads
-        if self._machine is not None and search.has_lost_events() and not better:
-            return  # it knows what the sample has lost, and the odds say how far to trust it
-        if found is not None and search.leads:
-            self._successor = Machine(found, self._alphabets, self._window.oldest())
-        else:
-            self._machine = None
-        guided = found is not None and found.states > 1 and (search.leads or self.suspects_hidden_state())
-        if guided or self._guide is not None:
-            self._guide = found if guided else None
-            self._edition += 1
+    def _guiding(self) -> i64:
+        """The index of the best learner that has a machine to plan on, or 0."""
+        best: i64 = 0
+        for index in range(1, len(self.modellers)):
+            modeller = self.modellers[index]
+            if modeller.guide() is not None and (best == 0 or modeller.lead > self.modellers[best].lead):
+                best = index
+        return best
 
-    def automaton(self) -> Automaton | None:
-        """The machine to plan on. Where the tree is the shorter description, it still serves to reach its contexts."""
-        return self._guide
+    def guide(self) -> Machine | None:
+        return self.modellers[self._guiding()].guide()
 
     def edition(self) -> i64:
-        return self._edition
+        index = self._guiding()
+        return self.modellers[index].edition() * len(self.modellers) + index
 
     def suspects_hidden_state(self) -> bool:
-        return self._forest.best_tree().looks_past_last_response()
+        return self._contexts.suspects_hidden_state()
 
-    def snapshot(self) -> Forecaster:
-        alphabets = Alphabets.load(Saved(self._alphabets.dump()))
-        machine = None if self._machine is None else Machine.load(Saved(self._machine.dump()), alphabets, HUGE)
-        return DefaultForecaster(self._forest.frozen(alphabets), machine, self._odds, self._saving)
+    def blend(self, alphabets: Alphabets) -> Blend:
+        forecasters: list[Forecaster] = []
+        names: list[str] = []
+        for modeller in self.modellers:
+            forecaster = modeller.forecaster(alphabets)
+            if forecaster is not None:
+                forecasters.append(forecaster)
+                names.append(modeller.name)
+        return Blend(forecasters[0], forecasters[1:], names)
 
-    def dump(self) -> Fields:
-        return {
-            "forest": self._forest.dump(),
-            "search": self._search.dump(),
-            "machine": None if self._machine is None else self._machine.dump(),
-            "successor": None if self._successor is None else self._successor.dump(),
-            "guide": None if self._guide is None else self._guide.dump(),
-            "odds": self._odds,
-            "saving": self._saving,
-            "edition": self._edition,
-        }
+    def dump_model(self) -> Fields:
+        return {modeller.name: modeller.dump_model() for modeller in self.modellers}
 
-    def restore(self, saved: Saved) -> None:
-        self._forest.restore(saved.part("forest"))
-        self._search.restore(saved.part("search"))
-        if saved.has("machine"):
-            self._machine = Machine.load(saved.part("machine"), self._alphabets, self._window.now)
-        if saved.has("successor"):
-            self._successor = Machine.load(saved.part("successor"), self._alphabets, self._window.now)
-        if saved.has("guide"):
-            self._guide = Automaton.load(saved.part("guide"), self._alphabets)
-        self._odds = saved.number("odds", 2.0**-_SUREST, 2.0**_SUREST)
-        self._saving = saved.number("saving")
-        self._edition = saved.integer("edition")
+    def dump_work(self) -> Fields:
+        return {modeller.name: modeller.dump_work() for modeller in self.modellers}
+
+    def restore(self, model: Saved, work: Saved | None) -> None:
+        for modeller in self.modellers:
+            name = modeller.name
+            has_model = modeller is self._contexts or model.has(name)
+            modeller.restore(model.part(name) if has_model else None, None if work is None else work.part(name))

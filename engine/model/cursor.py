@@ -8,38 +8,17 @@ from librt.vecs import vec
 from mypy_extensions import i64
 
 from histree.engine.code_length import log2
-from histree.engine.core import Core
 from histree.engine.errors import InputError
 from histree.engine.evidence.events import GAP, NO_RESPONSE, START
 from histree.engine.evidence.position import Position
+from histree.engine.model.knowledge import Knowledge
 from histree.engine.saving.fields import packed
-from histree.engine.vectors import counting, floats, integers
-from histree.engine.words.batches import Column, number_rows
-from histree.engine.words.labels import NOTHING, RESET, UNSEEN, quoted
+from histree.engine.vectors import floats, integers
+from histree.engine.words.batches import CUT_START, Column, number_rows
+from histree.engine.words.labels import NOTHING, RESET, quoted
 from histree.engine.words.vocabulary import ABSENT, Vocabulary, listed
 
 _STRAY_BITS: Final = 32.0  # for a response that a closed alphabet ruled out
-
-
-@final
-class Knowledge:
-    """A copy of all that a model needs from a learner."""
-
-    def __init__(self, core: Core, actions: Vocabulary, responses: Vocabulary, note: str) -> None:
-        self.note = note
-        self.actions = actions
-        self.responses = responses
-        self.forecaster = core.modeller.snapshot()
-        self.options = core.options
-        self.depth: i64 = core.options.depth
-        self.steps: int = core.alphabets.steps
-        self.resets: int = core.resets
-        self.bits = core.bits
-        self.curve = core.curve()
-        self.starts = core.starts.as_dict(0)
-        self.endings = core.endings.as_dict(0)
-        self.outcomes: list[object] = [*responses.labels, UNSEEN] if responses.is_open else responses.labels
-        self.every_outcome = counting(len(self.outcomes))
 
 
 @final
@@ -48,8 +27,9 @@ class Cursor:
 
     def __init__(self, knowledge: Knowledge) -> None:
         self._knowledge = knowledge
-        self._position = Position(0, knowledge.depth)
-        self._forecaster = knowledge.forecaster.reader()
+        self._position = Position(0, knowledge.snapshot.record.options.depth)
+        self._blend = knowledge.snapshot.blend.reader()
+        self._gate = knowledge.snapshot.gate()
         self._single = integers(1)
 
     def start(self, first_response: object = NOTHING) -> None:
@@ -107,8 +87,8 @@ class Cursor:
         bits = floats(len(actions.indexes))
         for row in range(len(bits)):
             action, response = actions.indexes[row], responses.indexes[row]
-            if action == START or action == GAP:
-                self._move(action, response)
+            if action == START or action == GAP or action == CUT_START:
+                self._move(GAP if action == GAP else START, response)
             else:
                 bits[row] = self._score(action, response)
         return numpy.frombuffer(packed(bits)).copy()
@@ -117,16 +97,24 @@ class Cursor:
         bits = _STRAY_BITS
         if response < len(self._knowledge.every_outcome):
             self._single[0] = response
-            bits = -log2(self._forecaster.forecast(self._position, action, self._single)[0])
+            bits = -log2(self._forecast(action, self._single)[0])
         self._move(action, response)
         return bits
 
     def _law(self, action: i64) -> vec[float]:
-        return self._forecaster.forecast(self._position, action, self._knowledge.every_outcome)
+        return self._forecast(action, self._knowledge.every_outcome)
+
+    def _forecast(self, action: i64, responses: vec[i64]) -> vec[float]:
+        """What an action does where it is allowed says nothing of what it would do where it is forbidden."""
+        if self._gate is not None and self._gate.forbids(action):
+            return vec[float]([self._knowledge.snapshot.alphabets.prior(response) for response in responses])
+        return self._blend.forecast(self._position, action, responses)
 
     def _move(self, action: i64, response: i64) -> None:
         self._position.advance(action, response)
-        self._forecaster.advance(action, response)
+        self._blend.advance(action, response)
+        if self._gate is not None:
+            self._gate.advance(action, response)
 
     def _action(self, label: object) -> int:
         return _number_or_new(self._knowledge.actions, label)

@@ -4,29 +4,29 @@
 
 from __future__ import annotations
 
-import math
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any, Self
 
-from histree.engine.code_length import expected_information
-from histree.engine.evidence.events import NO_RESPONSE, START
-from histree.engine.learners.parts import Diagram, Rule
-from histree.engine.model.cursor import Cursor, Knowledge
-from histree.engine.model.summary import Context, StateMachine, Transition
+from histree.engine.model.contexts import Context, ranked_contexts, response_label
+from histree.engine.model.cursor import Cursor
+from histree.engine.model.drawing import drawn
+from histree.engine.model.knowledge import Knowledge
+from histree.engine.model.state_machine import StateMachine
 from histree.engine.options import Options
-from histree.engine.words.labels import ANY, NOTHING, RESET, Label, Mark
+from histree.engine.saving.envelope import seal
+from histree.engine.words.labels import Label, Mark
 
 
 class Model:
     """What was known at one moment. It never changes."""
 
-    __slots__ = ("_contexts", "_knowledge")
+    __slots__ = ("_contexts", "_knowledge", "_machine")
 
     def __init__(self, knowledge: Knowledge) -> None:
         self._knowledge = knowledge
         self._contexts: tuple[Context, ...] | None = None
+        self._machine: StateMachine | None = None
 
     @property
     def actions(self) -> tuple[Label, ...]:
@@ -42,7 +42,7 @@ class Model:
 
     @property
     def options(self) -> Options:
-        return self._knowledge.options
+        return self._knowledge.snapshot.record.options
 
     @property
     def note(self) -> str:
@@ -50,31 +50,34 @@ class Model:
 
     @property
     def steps(self) -> int:
-        return self._knowledge.steps
+        return self._knowledge.snapshot.alphabets.steps
 
     @property
     def resets(self) -> int:
-        return self._knowledge.resets
+        return self._knowledge.snapshot.record.resets
 
     @property
     def bits_per_step(self) -> float:
         """The mean surprise of all steps, each before it was learned from."""
-        return self._knowledge.bits / max(self.steps, 1)
+        return self._knowledge.snapshot.record.bits / max(self.steps, 1)
 
     @property
     def curve(self) -> tuple[tuple[int, float], ...]:
         """(steps, total bits so far), at about eight points for each doubling, and now."""
-        return tuple(self._knowledge.curve)
+        return tuple(self._knowledge.snapshot.record.curve(self.steps))
 
     @property
     def starts(self) -> dict[Label | Mark, int]:
         """How often each first response began an episode."""
-        return {self._response(number): count for number, count in self._knowledge.starts.items()}
+        return self._labelled(self._knowledge.snapshot.record.starts.as_dict(0))
 
     @property
     def endings(self) -> dict[Label | Mark, int]:
         """How often each response was the last before a new episode."""
-        return {self._response(number): count for number, count in self._knowledge.endings.items()}
+        return self._labelled(self._knowledge.snapshot.record.endings.as_dict(0))
+
+    def _labelled(self, counts: dict[int, int]) -> dict[Label | Mark, int]:
+        return {response_label(self._knowledge, number): count for number, count in counts.items()}
 
     def predict(self, history: Iterable[tuple[Any, Any]], action: object) -> dict[Any, float]:
         """The probability of each response to an action, after (action, response) pairs that may begin anywhere."""
@@ -89,80 +92,30 @@ class Model:
     def contexts(self) -> tuple[Context, ...]:
         """The MDL tree, with the most bits saved first."""
         if self._contexts is None:
-            self._contexts = self._ranked(self._knowledge.forecaster.rules())
+            self._contexts = ranked_contexts(self._knowledge)
         # Copies, so that a caller who changes the dicts does not change the model.
         return tuple(
             replace(context, counts=dict(context.counts), probabilities=dict(context.probabilities))
             for context in self._contexts
         )
 
-    def machine(self) -> StateMachine | None:
-        """The state machine, where it is a shorter description than the tree."""
-        knowledge = self._knowledge
-        diagram = knowledge.forecaster.diagram(max(knowledge.starts, key=knowledge.starts.__getitem__, default=-1))
-        if diagram is None:
-            return None
-        tries: Counter[tuple[int, int]] = Counter()
-        for source, action, _, _, count in diagram.edges:
-            tries[source, action] += count
-        numbers = _in_order_of_reach(diagram)
-        actions, responses = knowledge.actions.labels, knowledge.responses.labels
-        transitions = [
-            Transition(
-                numbers[source],
-                actions[action],
-                responses[response],
-                numbers[target],
-                count,
-                count / tries[source, action],
-            )
-            for source, action, response, target, count in sorted(
-                diagram.edges, key=lambda edge: (numbers[edge[0]], edge[1], -edge[4])
-            )
-        ]
-        return StateMachine(len(numbers), 0, tuple(transitions), diagram.bits_saved)
+    @property
+    def context_steps(self) -> int:
+        """The steps that the contexts' counts cover: all, unless events were dropped at the memory bound."""
+        return sum(sum(rule.counts.values()) for rule in self._knowledge.snapshot.rules())
 
-    def _ranked(self, rules: list[Rule]) -> tuple[Context, ...]:
-        overall: Counter[int] = Counter()
-        for rule in rules:
-            overall.update(rule.counts)
-        total = overall.total()
-        saved = [
-            math.fsum(
-                count * math.log2(rule.probabilities[response] * total / overall[response])
-                for response, count in rule.counts.items()
-            )
-            for rule in rules
-        ]
-        order = sorted(range(len(rules)), key=lambda index: -saved[index])
-        places = {index: place for place, index in enumerate(order)}
-        return tuple(self._context(rules[index], saved[index], places.get(rules[index].parent)) for index in order)
+    def machine(self) -> StateMachine:
+        """The state machine. Where the contexts are the shorter description, its states are those contexts."""
+        if self._machine is None:
+            self._machine = drawn(self._knowledge)
+        return replace(self._machine, masks=dict(self._machine.masks))
 
-    def _context(self, rule: Rule, bits_saved: float, parent: int | None) -> Context:
-        labels = self._knowledge.responses.labels
-        responses = sorted(rule.counts, key=lambda response: (-rule.counts[response], response))
-        outcomes = float(len(self._knowledge.outcomes) + 1)
-        return Context(
-            past=tuple((self._past_action(action), self._response(response)) for action, response in rule.past),
-            action=self._knowledge.actions.labels[rule.action],
-            counts={labels[response]: rule.counts[response] for response in responses},
-            probabilities={labels[response]: rule.probabilities[response] for response in responses},
-            bits_saved=bits_saved,
-            information=expected_information(float(sum(rule.counts.values())), float(len(responses)), 0.5, outcomes),
-            parent=parent,
-        )
+    def to_bytes(self) -> bytes:
+        """A file that opens as a learner. It has the model and the evidence, and none of the learner's plans."""
+        return seal(self._knowledge.dump())
 
-    def _past_action(self, number: int) -> Label | Mark:
-        actions: list[Label] = self._knowledge.actions.labels
-        if number == START:
-            return RESET
-        if number < 0:
-            return actions[0] if len(actions) == 1 else ANY
-        return actions[number]
-
-    def _response(self, number: int) -> Label | Mark:
-        responses: list[Label] = self._knowledge.responses.labels
-        return NOTHING if number in (NO_RESPONSE, START) else responses[number]
+    def __reduce__(self) -> tuple[object, ...]:
+        return _revived, (type(self), self._knowledge.revive, self.to_bytes())
 
     def __deepcopy__(self, memo: object) -> Self:
         return self
@@ -171,16 +124,5 @@ class Model:
         return f"<histree.Model: {self.steps:,} steps, {self.bits_per_step:.3f} bits a step>"
 
 
-def _in_order_of_reach(diagram: Diagram) -> dict[int, int]:
-    """New numbers for the states, breadth first from the initial one."""
-    targets: dict[int, list[int]] = {}
-    for source, _, _, target, _ in diagram.edges:
-        targets.setdefault(source, []).append(target)
-    numbers: dict[int, int] = {}
-    for root in (diagram.initial, *targets):
-        queue = [root]
-        for state in queue:
-            if state not in numbers:
-                numbers[state] = len(numbers)
-                queue += targets.get(state, [])
-    return numbers
+def _revived(kind: type[Model], revive: Callable[[bytes], Knowledge], data: bytes) -> Model:
+    return kind(revive(data))

@@ -52,6 +52,9 @@ class Alphabets:
         self.responses = max(self.responses, responses)
         self.is_open = is_open
 
+    def copy(self) -> Alphabets:
+        return Alphabets.load(Saved(self.dump()))
+
     def dump(self) -> Fields:
         return {
             "actions": self.actions,

@@ -16,6 +16,8 @@ from histree.engine.words.vocabulary import Vocabulary, listed
 
 START_INDEX: Final = -1
 GAP_INDEX: Final = -2
+CUT_INDEX: Final = -3  # a start after an episode that was cut short
+CUT_START: Final = -1  # its number, which the core never sees
 _WIDEST_RANGE: Final = 1 << 16
 
 
@@ -48,12 +50,12 @@ def number_rows(actions: Column, responses: Column) -> None:
     check_lengths(len(actions.indexes), len(responses.indexes))
     for row in range(len(actions.indexes)):
         action, response = actions.indexes[row], responses.indexes[row]
-        if action == GAP_INDEX or (action == START_INDEX and response < 0):
+        if action == GAP_INDEX or (response < 0 and (action == START_INDEX or action == CUT_INDEX)):
             responses.indexes[row] = NO_RESPONSE
         else:
             responses.indexes[row] = responses.number(response)
-        if action == START_INDEX or action == GAP_INDEX:
-            actions.indexes[row] = START if action == START_INDEX else GAP
+        if CUT_INDEX <= action < 0:
+            actions.indexes[row] = START if action == START_INDEX else GAP if action == GAP_INDEX else CUT_START
         else:
             actions.indexes[row] = actions.number(action)
 

@@ -121,6 +121,7 @@ class Vocabulary:
     def copy(self) -> Vocabulary:
         twin = Vocabulary(self.kind, None)
         twin.is_open = self.is_open
+        twin.code = self.code
         twin.labels = list(self.labels)
         twin._numbers = dict(self._numbers)
         return twin

@@ -5,8 +5,9 @@ from __future__ import annotations
 from dataclasses import asdict
 from typing import Any
 
+from histree.engine.model.contexts import Context
 from histree.engine.model.model import Model
-from histree.engine.model.summary import Context, StateMachine
+from histree.engine.model.state_machine import StateMachine
 from histree.report.labels import label_json
 from histree.report.numbers import interval
 from histree.report.trend import outcomes, trend

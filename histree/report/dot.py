@@ -13,7 +13,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from histree.engine.model.model import Model
-from histree.engine.model.summary import StateMachine, Transition
+from histree.engine.model.state_machine import StateMachine, Transition
 from histree.engine.words.labels import Label
 from histree.report.labels import label_names, label_text
 from histree.report.numbers import percent, whole_bits

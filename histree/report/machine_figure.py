@@ -9,7 +9,7 @@ import math
 from collections import defaultdict
 from html import escape
 
-from histree.engine.model.summary import Transition
+from histree.engine.model.state_machine import Transition
 from histree.engine.words.labels import NOTHING
 from histree.report.labels import shortened
 from histree.report.layout import place

@@ -14,8 +14,8 @@ from importlib.resources import files
 from string import Template
 from typing import Any
 
+from histree.engine.model.contexts import Context
 from histree.engine.model.model import Model
-from histree.engine.model.summary import Context
 from histree.engine.words.labels import NOTHING, Label
 from histree.report.curve_figure import curve_figure
 from histree.report.labels import printable

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from histree.engine.model.summary import StateMachine, Transition
+from histree.engine.model.state_machine import StateMachine, Transition
 from histree.engine.words.labels import NOTHING, Label, Mark
 
 RARE = 0.05  # an answer less likely than this is left out of an overview

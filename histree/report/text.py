@@ -6,8 +6,9 @@ import textwrap
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from histree.engine.model.contexts import Context
 from histree.engine.model.model import Model
-from histree.engine.model.summary import Context, Transition
+from histree.engine.model.state_machine import Transition
 from histree.engine.words.labels import ANY, Label
 from histree.report.numbers import counted, percent, whole_bits
 from histree.report.states import RARE, State, busiest, state_name

@@ -7,8 +7,8 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from histree.engine.model.contexts import Context, Event
 from histree.engine.model.model import Model
-from histree.engine.model.summary import Context, Event
 from histree.engine.words.labels import ANY, NOTHING, RESET
 from histree.report.labels import label_names
 from histree.report.numbers import counted, whole_bits

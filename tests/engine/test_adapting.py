@@ -6,9 +6,10 @@ from histree.engine.words.labels import RESET, UNSEEN
 
 def test_adapting_to_the_same_world_changes_nothing(explored):
     learner, run = explored("maze", 500)
-    before = learner.to_bytes()
+    twin, twin_run = explored("maze", 500)
     learner.adapt(run.world.actions, run.world.responses, resettable=False)
-    assert learner.to_bytes() == before
+    assert run.go(learner, 200) == twin_run.go(twin, 200)
+    assert learner.to_bytes() == twin.to_bytes()
 
 
 @pytest.mark.parametrize("policy", ["curious", "random", "quick", "counterfactual"])

@@ -41,7 +41,7 @@ BAD_CALLS = {
     "uneven lengths": (lambda it: it.observe_many(["left"] * 3, ["dark"] * 2), "3 actions and 2 responses"),
     "actions left out": (lambda it: it.observe_many(None, ["dark"]), "single action"),
     "index too high": (lambda it: it.observe_coded(["left"], [0, 1], ["dark"], [0, 0]), "index 1"),
-    "index too low": (lambda it: it.observe_coded(["left"], [0, -3], ["dark"], [0, 0]), "index -3"),
+    "index too low": (lambda it: it.observe_coded(["left"], [0, -4], ["dark"], [0, 0]), "index -4"),
     "step with no response": (lambda it: it.observe_coded(["left"], [0], ["dark"], [-1]), "index -1"),
     "fractional index": (lambda it: it.observe_coded(["left"], [0.0], ["dark"], [0]), "integers"),
     "table of indexes": (lambda it: it.observe_coded(["left"], [[0]], ["dark"], [[0]]), "one-dimensional"),

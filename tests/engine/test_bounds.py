@@ -60,6 +60,6 @@ def test_a_context_may_look_as_far_back_as_the_depth(lag):
 def test_at_depth_zero_a_prediction_is_the_actions_frequencies(explored):
     learner, run = explored("counter", 3000, depth=0)
     model = learner.model()
-    assert model.machine() is None
+    assert model.machine().states == 1
     for end in range(10):
         assert model.predict(run.events[:end], "count") == pytest.approx({"ring": 1 / 3, "quiet": 2 / 3}, abs=0.01)

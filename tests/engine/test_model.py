@@ -64,4 +64,5 @@ def test_the_totals_and_the_curve_are_sums_of_the_surprises(explored):
 @pytest.mark.parametrize("actions", ["ab", None])
 def test_a_new_learner_has_an_empty_model(actions):
     model = Learner.from_bytes(Learner(actions).to_bytes()).model()
-    assert (model.contexts(), model.machine(), model.curve, model.bits_per_step) == ((), None, (), 0)
+    assert (model.contexts(), model.machine().transitions, model.curve, model.bits_per_step) == ((), (), (), 0)
+    assert model.machine().states == 1

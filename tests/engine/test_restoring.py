@@ -51,12 +51,12 @@ def test_a_restored_learner_goes_on_exactly(name, options, histories, explored):
 
 def test_a_learner_restored_within_a_search_goes_on_exactly(explored, saved_fields):
     twins = keep_in_step(explored, "maze", {}, steps=600, strides=[1])
-    assert sum(saved_fields(twin)["core"]["modeller"]["search"]["climb"] is not None for twin in twins) > 5
+    assert sum(saved_fields(twin)["work"]["learners"]["mdl"]["round"] is not None for twin in twins) > 5
 
 
-def test_a_learner_restored_within_a_rehearsal_goes_on_exactly(explored, saved_fields):
+def test_a_learner_restored_within_a_replay_goes_on_exactly(explored, saved_fields):
     twins = keep_in_step(explored, "protocol", {}, first=300, steps=1000, strides=[3])
-    assert sum(saved_fields(twin)["core"]["policy"]["explorers"][0]["takes"] > 0 for twin in twins) > 2
+    assert sum(saved_fields(twin)["work"]["policy"]["explorers"][0]["trials"] > 0 for twin in twins) > 2
 
 
 @pytest.mark.parametrize(("name", "first"), [("noise", 2**15 - 500), ("protocol", 2**16 - 500)])

@@ -8,7 +8,7 @@ import pytest
 from histree.engine.bit_engine import Engine
 from histree.engine.errors import ModelFileError
 from histree.engine.learner import Learner
-from histree.engine.saving.fields import FORMAT_VERSION
+from histree.engine.saving.envelope import FORMAT_VERSION
 from histree.engine.words.labels import RESET
 
 INTEGERS = [0, 1, 2, 3, 7, -1, -2, 255, 2**20 - 1, 2**20 - 2, 2**20 - 3, 2**31, 2**40, 2**62 - 1, 2**63 - 1, -(2**63)]
@@ -136,7 +136,7 @@ def use(learner, chance):
 )
 def test_a_body_changed_under_a_true_checksum_is_refused_or_works(name, options, explored, saved_fields):
     learner, run = explored(name, 300, depth=3, **options)
-    while saved_fields(learner)["core"]["modeller"]["search"]["climb"] is None:
+    while saved_fields(learner)["work"]["learners"]["mdl"]["round"] is None:
         run.go(learner, 1)
     body, loaded = msgpack.packb(saved_fields(learner)), 0
     for seed in range(MUTATIONS):

@@ -2,11 +2,16 @@ import random
 
 import pytest
 
-from histree.engine.evidence.events import FURTHEST, GAP, NO_RESPONSE, START
+from histree.engine.evidence.events import GAP, NO_RESPONSE, START, pack_event
 from histree.engine.evidence.position import Position
-from histree.engine.evidence.window import Window
+from histree.engine.evidence.window import FURTHEST, Window
 
 DEPTH = 5
+
+
+def record(window, position, action, response):
+    window.add(pack_event(action, response, position.number, 0), position.latest)
+    position.latest = window.now - 1
 
 
 def through_the_first_break(words):
@@ -42,7 +47,7 @@ def test_the_window_recalls_what_each_position_held_as_far_as_it_reaches(histori
         assert held == words_of(past(position.number, 0, now))
         step = chance.randrange(3), chance.randrange(4)
         (event,) = chance.choices([step, (START, 1), (START, NO_RESPONSE), (GAP, NO_RESPONSE)], [30, 1, 1, 1])
-        window.add(position, *event)
+        record(window, position, *event)
         position.advance(*event)
         events.append((position.number, event))
 
@@ -56,8 +61,8 @@ def test_the_window_recalls_what_each_position_held_as_far_as_it_reaches(histori
 @pytest.mark.parametrize(("pause", "words"), [(FURTHEST - 1, [2, 1, GAP]), (FURTHEST, [GAP]), (FURTHEST + 1, [GAP])])
 def test_after_a_long_pause_a_history_has_an_unknown_past_and_never_that_of_another(pause, words):
     window, slow, busy = Window(2**20), Position(0, DEPTH), Position(1, DEPTH)
-    window.add(slow, 1, 2)
+    record(window, slow, 1, 2)
     for _ in range(pause):
-        window.add(busy, 7, 7)
-    window.add(slow, 0, 0)
+        record(window, busy, 7, 7)
+    record(window, slow, 0, 0)
     assert words_in(window, window.now - 1) == words

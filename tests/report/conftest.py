@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import pytest
 
-from histree.engine.model.summary import Context, StateMachine, Transition
+from histree.engine.model.contexts import Context
+from histree.engine.model.state_machine import StateMachine, Transition
 from histree.engine.words.labels import ANY
 
 

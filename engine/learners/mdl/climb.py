@@ -8,13 +8,13 @@ from librt.vecs import vec
 from mypy_extensions import i64
 
 from histree.engine.chance import Chance
-from histree.engine.learners.mdl.automaton import load_table, settled
 from histree.engine.learners.mdl.fit import Fit
 from histree.engine.learners.mdl.merge import merged
 from histree.engine.learners.mdl.redirect import redirected
 from histree.engine.learners.mdl.sample import Sample
 from histree.engine.learners.mdl.split import Splitter
 from histree.engine.learners.mdl.symbols import Symbols
+from histree.engine.learners.mdl.tables import load_table, settled
 from histree.engine.saving.fields import Fields, Saved, packed, require
 from histree.engine.words.alphabets import Alphabets
 
@@ -106,7 +106,7 @@ class Climb:
     def load(saved: Saved, alphabets: Alphabets, chance: Chance) -> Climb:
         symbols = Symbols.load(saved, alphabets)
         sequence: vec[i64] = saved.integers("sequence", -1, 0, symbols.size - 1)
-        require(len(sequence) > 0 and sequence[0] < symbols.anchors, "search")
+        require(len(sequence) > 0 and sequence[0] < symbols.restarts, "search")
         sample = Sample(symbols, sequence)
         best = Fit(sample, load_table(saved, "best", symbols))
         climb = Climb(best, saved.integer("kept", 0, best.states), chance)

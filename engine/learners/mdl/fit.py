@@ -31,7 +31,8 @@ class Fit:
         self.tries = floats(self.states * sample.symbols.group_count())  # for each cell
         self.cell_bits = floats(len(self.tries))
         self.entropy = 0.0  # the bits that would be left if parameters were free
-        self.bits = self._describe_responses() + self._describe_targets()
+        self.structure_bits = self._describe_targets()
+        self.bits = self._describe_responses() + self.structure_bits
         sample.work += len(sample.sequence) + 2 * len(targets) + 200
 
     def _describe_responses(self) -> float:

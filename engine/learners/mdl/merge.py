@@ -73,7 +73,7 @@ def _joined(fit: Fit, first: i64, second: i64) -> vec[i64]:
     """`first` takes the place of `second`. Where their edges differ, the more used one stays."""
     symbols = fit.sample.symbols
     targets = fit.targets[:]
-    for symbol in range(symbols.anchors, symbols.size):
+    for symbol in range(symbols.restarts, symbols.size):
         kept, lost = first * symbols.size + symbol, second * symbols.size + symbol
         if fit.uses[lost] > fit.uses[kept]:
             targets[kept] = targets[lost]

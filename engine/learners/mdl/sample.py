@@ -1,23 +1,15 @@
-"""A stretch of the window, laid out for the search: each history in one piece, and each event a symbol."""
+"""Part of the evidence, laid out for the search: each history in one piece, and each event a symbol."""
 
 from __future__ import annotations
 
 from typing import final
 
-from librt.vecs import append, vec
+from librt.vecs import append, extend, vec
 from mypy_extensions import i64
 
-from histree.engine.evidence.events import (
-    GAP,
-    MAX_HISTORIES,
-    NO_RESPONSE,
-    START,
-    action_of,
-    history_of,
-    pack_event,
-    response_of,
-)
-from histree.engine.evidence.window import Window
+from histree.engine.chance import Chance
+from histree.engine.evidence.chunk import Chunk
+from histree.engine.evidence.events import GAP, MAX_HISTORIES, START, action_of, history_of, pack_event, response_of
 from histree.engine.learners.mdl.symbols import MOST_SYMBOLS, Symbols, action_in, row_of
 from histree.engine.rows import Rows
 from histree.engine.vectors import integers
@@ -27,15 +19,36 @@ from histree.engine.vectors import integers
 class Sample:
     def __init__(self, symbols: Symbols, sequence: vec[i64]) -> None:
         self.symbols = symbols
-        self.sequence = sequence  # begins with an anchor
+        self.sequence = sequence  # begins with a restart
         self.work: i64 = 0  # done on this sample so far, in units of about one event run through a table
 
 
-def take_sample(window: Window, since: i64) -> Sample | None:
-    """The events from this time on; None if they are of too many kinds for a small machine."""
+def choose_chunks(chunks: list[Chunk], most: i64, chance: Chance) -> list[Chunk]:
+    """Up to `most` events, in order. Half are the latest, where the experiments on today's machine are.
+
+    The others are drawn from the whole run, and every other one of them from the chunks that had something new.
+    """
+    kept = [chunk for chunk in chunks if not chunk.lost]
+    chosen: list[Chunk] = []
+    room = most
+    while kept and room - kept[-1].size >= most // 2:
+        room -= kept[-1].size
+        chosen.append(kept.pop())
+    while kept:
+        novel = [index for index in range(len(kept)) if kept[index].novel] if len(chosen) % 2 == 0 else []
+        chunk = kept.pop(novel[chance.below(len(novel))] if novel else chance.below(len(kept)))
+        room -= chunk.size
+        if room < 0:
+            break
+        chosen.append(chunk)
+    return sorted(chosen, key=lambda chunk: chunk.end)
+
+
+def take_sample(chunks: list[Chunk]) -> Sample | None:
+    """None if their events are of too many kinds for a small machine."""
+    sequence = _laid_out(chunks)
     met = Rows()
     kinds: i64 = 0
-    sequence = _by_history(window, since)
     for index in range(len(sequence)):
         row, response = row_of(action_of(sequence[index])), response_of(sequence[index])
         while met.rows() <= row:
@@ -58,12 +71,21 @@ def take_sample(window: Window, since: i64) -> Sample | None:
     return Sample(Symbols(events), sequence)
 
 
-def _by_history(window: Window, since: i64) -> vec[i64]:
-    """A history that is cut at `since` gets a gap of its own, so that the search can find the state there."""
+def _laid_out(chunks: list[Chunk]) -> vec[i64]:
+    sequence, run = vec[i64](), vec[i64]()
+    for index in range(len(chunks)):
+        run = extend(run, chunks[index].events())
+        if index + 1 == len(chunks) or chunks[index + 1].first() > chunks[index].end:
+            sequence = extend(sequence, _by_history(run, len(sequence)))
+            run = vec[i64]()
+    return sequence
+
+
+def _by_history(run: vec[i64], offset: i64) -> vec[i64]:
+    """A history that the run cuts gets a gap of its own, numbered by its place, so its state there can be found."""
     places = integers(MAX_HISTORIES)
     cut = integers(MAX_HISTORIES)
-    for time in range(since, window.now):
-        event = window.event(time)
+    for event in run:
         history = history_of(event)
         if places[history] == 0 and action_of(event) != START:
             cut[history] = 1
@@ -73,12 +95,11 @@ def _by_history(window: Window, since: i64) -> vec[i64]:
         size = places[history] + cut[history]
         places[history] = length + cut[history]
         length += size
-    events = integers(length, pack_event(GAP, NO_RESPONSE, 0, 0))
+    events = integers(length)
     for history in range(MAX_HISTORIES):
         if cut[history]:
-            events[places[history] - 1] = pack_event(GAP, history, 0, 0)
-    for time in range(since, window.now):
-        event = window.event(time)
+            events[places[history] - 1] = pack_event(GAP, offset + places[history], 0, 0)
+    for event in run:
         events[places[history_of(event)]] = event
         places[history_of(event)] += 1
     return events

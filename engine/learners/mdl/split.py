@@ -96,7 +96,7 @@ class Splitter:
         fit = self._fit
         symbols = fit.sample.symbols
         for state in range(fit.states):
-            for edge in range(state * symbols.size + symbols.anchors, (state + 1) * symbols.size):
+            for edge in range(state * symbols.size + symbols.restarts, (state + 1) * symbols.size):
                 if fit.targets[edge] == state:
                     self._stages[edge] = 0
         fit.sample.work += len(fit.targets)
@@ -111,7 +111,7 @@ class Splitter:
             self._walk_back(witness, stage)
 
     def _walk_back(self, witness: i64, stage: i64) -> None:
-        """The sample begins with an anchor, which is never transparent."""
+        """The sample begins with a restart, which is never transparent."""
         index = self._reached[witness] - 1
         size = self._fit.sample.symbols.size
         while self._stages[self._trace[index]] <= stage and self._origins[witness] - index < _FURTHEST:
@@ -146,7 +146,7 @@ class Splitter:
             if hits + misses > 0.0:
                 bits += _binary_bits(hits, misses)
                 doubt = hits * misses / (hits + misses)
-                if doubt > 0.0 and edge >= self._fit.sample.symbols.anchors and self._stages[edge] == _NEVER:
+                if doubt > 0.0 and edge >= self._fit.sample.symbols.restarts and self._stages[edge] == _NEVER:
                     doubt *= 0.3 + self._chance.uniform()
                     if doubt > most:
                         vaguest, most = edge, doubt

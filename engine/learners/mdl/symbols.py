@@ -7,7 +7,7 @@ from typing import Final, final
 from librt.vecs import append, vec
 from mypy_extensions import i64
 
-from histree.engine.evidence.events import GAP, MAX_HISTORIES, START, action_of, is_event, pack_event, response_of
+from histree.engine.evidence.events import GAP, START, action_of, is_event, pack_event, response_of
 from histree.engine.rows import Rows
 from histree.engine.saving.fields import Saved, require
 from histree.engine.words.alphabets import Alphabets
@@ -17,7 +17,7 @@ MOST_SYMBOLS: Final = 4096
 
 @final
 class Symbols:
-    """The anchors come first: starts and gaps, after which the state does not depend on the state before.
+    """The restarts come first: starts and gaps, after which the state does not depend on the state before.
 
     A gap's response is a number that tells it from other gaps. A group is the symbols of one action.
     """
@@ -25,17 +25,17 @@ class Symbols:
     def __init__(self, events: vec[i64]) -> None:
         self.events = events
         self.size: i64 = len(events)
-        self.anchors: i64 = 0
+        self.restarts: i64 = 0
         self.bounds = vec[i64]()  # group g runs from bounds[g] up to bounds[g + 1]
-        self.groups = vec[i64]()  # of each symbol; -1 for an anchor
+        self.groups = vec[i64]()  # of each symbol; -1 for a restart
         self.outcomes = vec[i64]()  # of each symbol, a number that those with one response share
         self._numbers = Rows()
         outcomes: dict[int, int] = {}
         for symbol in range(self.size):
             action, response = action_of(events[symbol]), response_of(events[symbol])
             if action >= GAP:
-                self.anchors += 1
-            elif symbol == self.anchors or action != action_of(events[symbol - 1]):
+                self.restarts += 1
+            elif symbol == self.restarts or action != action_of(events[symbol - 1]):
                 self.bounds = append(self.bounds, symbol)
             self.groups = append(self.groups, len(self.bounds) - 1)
             self.outcomes = append(self.outcomes, outcomes.setdefault(-1 if action == GAP else response, len(outcomes)))
@@ -54,8 +54,8 @@ class Symbols:
         return self._numbers.get(row, response, -1) if row < self._numbers.rows() else -1
 
     def edge(self, state: i64, symbol: i64) -> i64:
-        """The index of a transition in a table. All states share the anchors of state 0."""
-        return symbol if symbol < self.anchors else state * self.size + symbol
+        """The index of a transition in a table. All states share the restarts of state 0."""
+        return symbol if symbol < self.restarts else state * self.size + symbol
 
     @staticmethod
     def load(saved: Saved, alphabets: Alphabets) -> Symbols:
@@ -66,7 +66,7 @@ class Symbols:
             action, response = action_of(event), response_of(event)
             known = is_event(action, response, alphabets.actions, alphabets.responses)
             order = pack_event(0, response, 0, 0) | row_of(action) << 20
-            require((known or (action == GAP and response <= MAX_HISTORIES)) and order > before, "machine")
+            require((known or action == GAP) and order > before, "machine")
             before = order
         return Symbols(events)
 

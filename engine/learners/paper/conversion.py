@@ -10,8 +10,8 @@ from typing import Any, Final
 
 from histree.engine.errors import InputError
 from histree.engine.learners.paper.tree_model import Node, TreeModel
+from histree.engine.model.contexts import Context
 from histree.engine.model.model import Model
-from histree.engine.model.summary import Context
 from histree.engine.words.labels import ANY, NOTHING, RESET, UNSEEN, quoted
 
 _SCALE: Final = 2**39  # a weight is a probability to this precision

@@ -11,12 +11,12 @@ from mypy_extensions import i64
 from histree.engine.chance import Chance
 from histree.engine.evidence.events import START
 from histree.engine.evidence.position import Position
+from histree.engine.explore.policy import Policy
 from histree.engine.explore.uniform import RandomPolicy
 from histree.engine.learners.paper.base import NEVER
 from histree.engine.learners.paper.gains import Gains
 from histree.engine.learners.paper.observed import ObservedTree
 from histree.engine.learners.paper.prospects import Prospects
-from histree.engine.learners.parts import Policy
 from histree.engine.saving.fields import Fields, Saved
 from histree.engine.store import ROOT
 from histree.engine.vectors import floats

@@ -7,12 +7,16 @@ from typing import Final, final
 from librt.vecs import append, vec
 from mypy_extensions import i64
 
-from histree.engine.code_length import log2
+from histree.engine.chance import Chance
 from histree.engine.evidence.position import Position
+from histree.engine.explore.policy import Policy
+from histree.engine.learners.modeller import Modeller
 from histree.engine.learners.paper.expected import ExpectedTree, Member
 from histree.engine.learners.paper.observed import ObservedTree
+from histree.engine.learners.paper.policies import PaperPolicy
 from histree.engine.learners.paper.tracking import Tracker
-from histree.engine.learners.parts import Forecaster, Modeller, Rule
+from histree.engine.model.forecaster import Forecaster, Rule
+from histree.engine.options import PAPER_POLICIES, Options
 from histree.engine.saving.fields import Fields, Saved
 from histree.engine.store import ROOT
 from histree.engine.vectors import floats
@@ -37,9 +41,10 @@ def _owner_at(tree: ExpectedTree, level: i64) -> Member | None:
 @final
 class PaperForecaster(Forecaster):
     def __init__(self, expected: ExpectedTree) -> None:
+        super().__init__()
         self.expected = expected
 
-    def forecast(self, position: Position, action: i64, responses: vec[i64]) -> vec[float]:
+    def forecast(self, position: Position, action: i64, responses: vec[i64], fallback: vec[float]) -> vec[float]:
         tree = self.expected
         tree.observed.descend(position, action)
         owner = _owner_at(tree, tree.owner_level())
@@ -63,20 +68,24 @@ class PaperForecaster(Forecaster):
             rules.append(rule)
         return rules
 
+    def dump(self) -> Fields:
+        return {"observed": self.expected.observed.dump(), "expected": self.expected.dump()}
+
 
 @final
 class PaperModeller(Modeller):
     def __init__(self, alphabets: Alphabets, depth: i64, threshold: float, budget: i64) -> None:
+        super().__init__("paper")
         observed = ObservedTree(alphabets, depth, threshold)
         self.observed = observed
         self.tracker = Tracker(ExpectedTree(observed))
         self._budget = budget
 
-    def observe(self, position: Position, action: i64, response: i64) -> float:
+    def observe(self, position: Position, action: i64, response: i64, fallback: float) -> float:
         observed, expected = self.observed, self.tracker.tree
         observed.descend(position, action)
         level = expected.owner_level()
-        bits = -log2(_probability(expected, _owner_at(expected, level), response))
+        probability = _probability(expected, _owner_at(expected, level), response)
         observed.grow(position, action, observed.alphabets.responses)
         expected.widen(max(observed.alphabets.responses, response + 1))
         self.tracker.learn(response, level)
@@ -85,7 +94,7 @@ class PaperModeller(Modeller):
             while self.bytes_used() > 3 * self._budget // 4:
                 room //= 2
                 self._prune(room)
-        return bits
+        return probability
 
     def bytes_used(self) -> i64:
         return self.observed.bytes_used() + self.tracker.tree.bytes_used()
@@ -107,17 +116,22 @@ class PaperModeller(Modeller):
         self.tracker.tree.plant(owners)
         self.tracker.refit_all()
 
-    def snapshot(self) -> Forecaster:
+    def policy(self, options: Options, chance: Chance) -> Policy | None:
+        if options.policy not in PAPER_POLICIES:
+            return None
+        return PaperPolicy(self.observed, chance, options.policy == "counterfactual", options.memory // 10)
+
+    def forecaster(self, alphabets: Alphabets) -> Forecaster | None:
         """With every refit that was waiting for its turn."""
-        alphabets = Alphabets.load(Saved(self.observed.alphabets.dump()))
         copy = PaperModeller(alphabets, self.observed.depth, self.observed.threshold, self._budget)
-        copy.restore(Saved(self.dump()))
+        copy.restore(Saved(self.dump_model()), None)
         copy.tracker.refit_all()
         return PaperForecaster(copy.tracker.tree)
 
-    def dump(self) -> Fields:
-        return {"observed": self.observed.dump(), "expected": self.tracker.tree.dump()}
+    def dump_model(self) -> Fields | None:
+        return PaperForecaster(self.tracker.tree).dump()
 
-    def restore(self, saved: Saved) -> None:
-        self.observed.restore(saved.part("observed"))
-        self.tracker.tree.restore(saved.part("expected"))
+    def restore(self, model: Saved | None, work: Saved | None) -> None:
+        assert model is not None
+        self.observed.restore(model.part("observed"))
+        self.tracker.tree.restore(model.part("expected"))

@@ -152,7 +152,7 @@ class _View:
     def __init__(self, model: Model) -> None:
         if not isinstance(model, Model):
             raise InputError(f"This takes a model, such as learner.model(), and not {quoted(model)}.")
-        forecaster = model._knowledge.forecaster
+        forecaster = model._knowledge.snapshot.blend.contexts
         if not isinstance(forecaster, PaperForecaster):
             raise InputError(
                 'The model was not learned with preset="paper". Its MDL tree converts with histree.paper.convert.'

@@ -8,7 +8,7 @@ from typing import Final, final
 from librt.vecs import append, vec
 from mypy_extensions import i64
 
-from histree.engine.code_length import log2
+from histree.engine.code_length import log2, response_bits
 from histree.engine.concentrations import kind_of
 from histree.engine.evidence.events import GAP, START, action_of, response_of
 from histree.engine.evidence.position import Position
@@ -16,6 +16,7 @@ from histree.engine.evidence.window import Window
 from histree.engine.learners.tree.weighting import LONG_RUN, PROVEN, WeightedTree
 from histree.engine.rows import Rows
 from histree.engine.saving.fields import Fields, Saved, packed
+from histree.engine.store import ROOT
 from histree.engine.vectors import floats, integers
 
 _MOST_REPLAYED: Final = 4096  # events for one extension, which bounds the time of a step
@@ -39,7 +40,6 @@ class Growth:
 
     def __init__(self, tree: WeightedTree, window: Window, budget: i64) -> None:
         self.tree = tree
-        self.bits = 0.0  # of the latest step
         self._window = window
         self.budget = budget
         self._spent = floats(1)  # bits, for each node
@@ -55,25 +55,24 @@ class Growth:
         probability = self.tree.observe(position, action, response, prior, sampled)
         if lot == 0 or lot * steps < _LOTS * _ALWAYS_TUNED:  # always within the sample
             self.tree.tune(response, prior)
-        self.bits = 0.0 - log2(probability)  # never -0.0
-        self._charge(position, self.bits)
+        self._charge(position, 0.0 - log2(probability))
         return probability
 
     def _charge(self, position: Position, bits: float) -> None:
         tree = self.tree
         if tree.store.nodes() > len(self._spent):
             self._cover_new_nodes()
-        anchor: i64 = -1
+        context: i64 = -1
         for level in range(tree.first, tree.length):
             node = tree.path[level]
             self._spent[node] += bits
-            if anchor < 0 and tree.odds[node] > PROVEN:
-                anchor = node
+            if context < 0 and tree.odds[node] > PROVEN:
+                context = node
         level = tree.length - 1
         leaf = tree.path[level]
         if tree.store.children.size(leaf) == 0:
             self._chain(leaf, self._window.now - 1)
-            while self._is_due(leaf, level, anchor):
+            while self._is_due(leaf, level, context):
                 self._extend(leaf, level)
                 leaf = tree.store.child(leaf, tree.key_below(position, level))
                 level += 1
@@ -83,10 +82,10 @@ class Growth:
         if tree.store.bytes_used() + _NODE_BYTES * tree.store.nodes() > self.budget:
             self._prune()
 
-    def _is_due(self, leaf: i64, level: i64, anchor: i64) -> bool:
+    def _is_due(self, leaf: i64, level: i64, context: i64) -> bool:
         store = self.tree.store
         spent = self._spent[leaf]
-        earned = spent * spent >= self._spent[anchor] or spent >= _NODE_BITS + float(store.nodes()) / _NODES_PER_BIT
+        earned = spent * spent >= self._spent[context] or spent >= _NODE_BITS + float(store.nodes()) / _NODES_PER_BIT
         if not earned or level + 1 == self.tree.levels:
             return False
         return store.counts.size(leaf) > 1 and store.keys[leaf] != START and store.keys[leaf] != GAP
@@ -174,18 +173,34 @@ class Growth:
 
     def dump(self) -> Fields:
         return {
-            "tree": self.tree.dump(),
             "spent": packed(self._spent),
             "latest": packed(self._latest),
             "earlier": packed(self._earlier),
+            "to_prior": self.tree.to_prior.dump_work(),
+            "to_parent": self.tree.to_parent.dump_work(),
         }
 
-    def restore(self, saved: Saved) -> None:
-        self.tree.restore(saved.part("tree"))
-        nodes = self.tree.store.nodes()
-        self._spent = saved.floats("spent", nodes, -1.0)
-        self._earlier = saved.integers("earlier", -1, -1, self._window.now - 1)
-        self._latest = saved.integers("latest", nodes, -1, self._window.now - 1)
+    def restore(self, work: Saved | None) -> None:
+        """The tree is restored already. With no working state, a node has spent what its counts cost."""
+        tree = self.tree
+        nodes = tree.store.nodes()
+        if work is None:
+            self._spent = vec[float]([self._cost_of(node) for node in range(nodes)])
+            self._latest = integers(nodes, -1)
+            return
+        self._spent = work.floats("spent", nodes, -1.0)
+        self._earlier = work.integers("earlier", -1, -1, self._window.now - 1)
+        self._latest = work.integers("latest", nodes, -1, self._window.now - 1)
+        tree.to_prior.restore_work(work.part("to_prior"))
+        tree.to_parent.restore_work(work.part("to_parent"))
+
+    def _cost_of(self, node: i64) -> float:
+        """A leaf has to earn its children afresh, since they are filled from the events that it sees from now on."""
+        store = self.tree.store
+        if store.children.size(node) == 0 and node != ROOT and store.parents[node] != ROOT:
+            return 0.0
+        counts = vec[float]([float(count) for count in store.counts.as_dict(node).values()])
+        return response_bits(counts, len(counts), float(max(self.tree.alphabets.responses, 1)))
 
 
 def _lot(steps: i64) -> i64:

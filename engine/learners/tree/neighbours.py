@@ -25,14 +25,14 @@ class Neighbours:
         self._budget = budget
         self._entries = Rows()  # for each last response
         self._totals = vec[float]()
-        self._concentration = Concentrations(1, 10.0)
+        self.concentration = Concentrations(1, 10.0)
 
     def prior(self, position: Position, response: i64) -> float:
         last = position.word(0)
         prior = self._alphabets.prior(response)
         if last >= len(self._totals):
             return prior
-        concentration = self._concentration.values[0]
+        concentration = self.concentration.values[0]
         actions = float(self._entries.get(last, response, 0) >> _FLAGS)
         return (actions + concentration * prior) / (self._totals[last] + concentration)
 
@@ -46,20 +46,20 @@ class Neighbours:
         entry = self._entries.get(last, response, 0)
         flag: i64 = 1 << (action & (_FLAGS - 1))
         if entry & flag == 0 and self._entries.bytes_used() < self._budget:
-            self._concentration.learn(
+            self.concentration.learn(
                 0, float(entry >> _FLAGS), self._totals[last], self._alphabets.prior(response), 1.0
             )
             self._entries.add(last, response, flag + (1 << _FLAGS))
             self._totals[last] += 1.0
 
     def dump(self) -> Fields:
-        return {"entries": self._entries.dump(), "strength": self._concentration.dump()}
+        return {"entries": self._entries.dump(), "concentration": self.concentration.dump()}
 
     def restore(self, saved: Saved) -> None:
         entries = self._entries = Rows.load(
             saved.part("entries"), -1, self._alphabets.responses, 1, (_FLAGS + 1) << _FLAGS
         )
-        self._concentration.restore(saved.part("strength"))
+        self.concentration.restore(saved.part("concentration"))
         for row in range(entries.rows()):
             total: i64 = 0
             for slot in range(entries.first(row), entries.end(row)):

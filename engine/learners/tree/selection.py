@@ -5,13 +5,12 @@ from __future__ import annotations
 from typing import final
 
 from librt.vecs import vec
-from mypy_extensions import i64
 
 from histree.engine.code_length import log2, response_bits
 from histree.engine.concentrations import kind_of
 from histree.engine.evidence.events import GAP, START
-from histree.engine.learners.parts import Rule
 from histree.engine.learners.tree.weighting import WeightedTree
+from histree.engine.model.forecaster import Rule
 from histree.engine.store import ROOT
 
 Counts = dict[int, int]
@@ -96,17 +95,11 @@ class Selection:
         for node, keys, parent in pending:
             counts = self._rest[node] if node in self.named else store.counts.as_dict(node)
             rule = Rule(keys[0], self._events(keys[1:]), counts, parent)
-            rule.probabilities = self._estimates(counts, len(keys) - 1)
+            rule.level = len(keys) - 1
+            smooth(rule, self._tree)
             pending.extend([(child, [*keys, store.keys[child]], len(rules)) for child in self.named.get(node, [])])
             rules.append(rule)
         return rules
-
-    def _estimates(self, counts: Counts, level: i64) -> dict[int, float]:
-        """The frequencies, drawn toward the prior by this level's concentration."""
-        concentration = min(self._tree.to_prior.values[kind_of(level, len(counts))], self._alphabet / 2)
-        total = sum(counts.values()) + concentration
-        prior = self._tree.alphabets.prior
-        return {response: (count + concentration * prior(response)) / total for response, count in counts.items()}
 
     def _events(self, words: list[int]) -> list[tuple[int, int]]:
         """The words of a path, latest first, as events, oldest first."""
@@ -117,3 +110,13 @@ class Selection:
             else:
                 events.append((-1, word))
         return events[::-1]
+
+
+def smooth(rule: Rule, tree: WeightedTree) -> None:
+    """Give a rule its probabilities: the frequencies, drawn toward the prior by its level's concentration."""
+    alphabets = tree.alphabets
+    concentration = min(tree.to_prior.values[kind_of(rule.level, len(rule.counts))], max(alphabets.responses, 1) / 2)
+    total = sum(rule.counts.values()) + concentration
+    rule.probabilities = {
+        response: (count + concentration * alphabets.prior(response)) / total for response, count in rule.counts.items()
+    }

@@ -6,7 +6,7 @@ import pytest
 
 import histree
 from histree import NOTHING, Step
-from histree.engine.model.summary import StateMachine, Transition
+from histree.engine.model.state_machine import StateMachine, Transition
 from histree.report.dot import dot_report
 
 MEALY = 'digraph g {\n__start0 -> s0;\ns0 -> s1 [label="push/café"];\ns1 -> s0 [label="push/7"];\n}\n'

@@ -44,11 +44,11 @@ def test_garbled_answers_add_no_state_to_a_protocol(resettable, seed, explored):
 
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("name", ["noise", "constant"])
-def test_no_machine_is_ever_shown_where_there_is_no_state(name, seed, explored):
+def test_the_machine_has_one_state_where_the_world_has(name, seed, explored):
     learner, run = explored(name, 0, seed)
     for steps in 50, 50, 100, 300, 500, 2000, 7000:
         run.go(learner, steps)
-        assert learner.model().machine() is None
+        assert learner.model().machine().states == 1
 
 
 @pytest.mark.parametrize(("name", "states"), [("counter", 3), ("maze", 11), ("protocol", 4)])

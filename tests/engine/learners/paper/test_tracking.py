@@ -12,7 +12,7 @@ from histree.engine.learners.paper.preset import PaperForecaster
 def live_model(learner):
     """A view of the tracker itself. `model()` would tally a copy afresh, and so hide a wrong running total."""
     model = learner.model()
-    model._knowledge.forecaster = PaperForecaster(learner._core.modeller.tracker.tree)
+    model._knowledge.snapshot.blend.contexts = PaperForecaster(learner._core.mixture.modellers[0].tracker.tree)
     return model
 
 

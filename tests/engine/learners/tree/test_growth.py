@@ -6,10 +6,11 @@ from librt.vecs import vec
 from mypy_extensions import i64
 
 from histree.engine.evidence.events import GAP, NO_RESPONSE, START
+from histree.engine.evidence.evidence import Evidence
 from histree.engine.evidence.position import Position
-from histree.engine.evidence.window import Window
 from histree.engine.learners.tree.growth import Growth
 from histree.engine.learners.tree.weighting import WeightedTree
+from histree.engine.options import checked_options
 from histree.engine.words.alphabets import Alphabets
 
 DEPTH = 4
@@ -17,8 +18,8 @@ DEPTH = 4
 
 def grow(respond, steps, *, stride=1, histories=1, breaks=0.0, budget=2**24):
     """Yields the tree after each step, with the step's path and its response."""
-    chance, window, alphabets = random.Random(0), Window(2**20), Alphabets(2, 2, False, vec[i64]())
-    growth = Growth(WeightedTree(alphabets, DEPTH, stride), window, budget)
+    chance, evidence, alphabets = random.Random(0), Evidence(checked_options()), Alphabets(2, 2, False, vec[i64]())
+    growth = Growth(WeightedTree(alphabets, DEPTH, stride), evidence.window, budget)
     positions = [Position(number, DEPTH) for number in range(histories)]
     pasts = [[GAP] * 8 for _ in positions]  # words, latest first
     while alphabets.steps < steps:
@@ -26,11 +27,11 @@ def grow(respond, steps, *, stride=1, histories=1, breaks=0.0, budget=2**24):
         past = pasts[position.number]
         if chance.random() < breaks:
             action, response = chance.choice([(START, 0), (START, NO_RESPONSE), (GAP, NO_RESPONSE)])
-            window.add(position, action, response)
+            evidence.add(position, action, response)
             past[:] = [GAP] * 8 if action == GAP else [response] + [START] * 7
         else:
             action, response = chance.randrange(2), respond(past, chance)
-            window.add(position, action, response)
+            evidence.add(position, action, response)
             growth.observe(position, action, response, 0.5)
             alphabets.steps += 1
             yield growth.tree, (action, *past[::stride]), response

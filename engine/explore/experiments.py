@@ -10,12 +10,12 @@ from mypy_extensions import i64
 from histree.engine.chance import Chance
 from histree.engine.evidence.events import GAP, START
 from histree.engine.evidence.window import Window
+from histree.engine.explore.adviser import NO_PROPOSAL
 from histree.engine.saving.fields import Fields, Saved, packed
 
-NO_DETOUR: Final = -1
 _FIRST_SCRIPT: Final = 8  # actions; each failure to repeat the surprise triples it
 _LONGEST_SCRIPT: Final = 72
-_TAKES: Final = 40
+_TRIALS: Final = 40
 _WALKS: Final = 0.5  # the share of experiments that a walk follows
 _LONGEST_WALK: Final = 64
 _CREDIT_PER_STEP: Final = 0.2
@@ -23,11 +23,11 @@ _MOST_CREDIT: Final = 400.0
 
 
 @final
-class Detours:
-    """One history's walks and rehearsals.
+class Experiments:
+    """One history's walks and replays.
 
-    A walk is a run of random actions. A rehearsal repeats the actions that led up to a surprise, with a different
-    part left out in each take, which shows the ones that matter. Failed takes spend credit, which each step earns
+    A walk is a run of random actions. A replay repeats the actions that led up to a surprise, with a different
+    part left out in each trial, which shows the ones that matter. Failed trials spend credit, which each step earns
     a little of, so that noise cannot eat the run.
     """
 
@@ -38,10 +38,10 @@ class Detours:
         self._credit = _MOST_CREDIT / 4
         self._past = vec[i64]()  # the actions up to the surprise, latest first
         self._hoped: i64 = 0  # the surprising response
-        self._script = vec[i64]()  # the fewest actions known to bring it back; empty until a take succeeds
-        self._take = vec[i64]()  # the actions of this take, latest first
+        self._script = vec[i64]()  # the fewest actions known to bring it back; empty until a trial succeeds
+        self._trial = vec[i64]()  # the actions of this trial, latest first
         self._cue: i64 = 0  # how many of them are still to come
-        self._takes: i64 = 0  # that are left
+        self._trials: i64 = 0  # that are left
 
     def travel(self, patience: i64) -> None:
         """Note a step toward an experiment. If it takes too long, the way may depend on hidden state: walk instead."""
@@ -55,9 +55,9 @@ class Detours:
         if doubtful and self._chance.uniform() < _WALKS:
             self._walk = min(i64(1.0 / (self._chance.uniform() + 0.01)), _LONGEST_WALK)
 
-    def rehearse(self, window: Window, time: i64, action: i64, response: i64, far: bool) -> None:
+    def replay(self, window: Window, time: i64, action: i64, response: i64, far: bool) -> None:
         """Take up the surprising step at this time, unless busy with another. Its cause may be `far` back."""
-        if self._takes > 0 or self._credit < 0.0:
+        if self._trials > 0 or self._credit < 0.0:
             return
         self._past = vec[i64]([action])
         while len(self._past) < (_LONGEST_SCRIPT if far else _FIRST_SCRIPT) and action != START:
@@ -65,31 +65,31 @@ class Detours:
             if action == GAP:
                 break
             self._past = append(self._past, action)
-        self._hoped, self._walk, self._takes = response, 0, _TAKES
+        self._hoped, self._walk, self._trials = response, 0, _TRIALS
         self._script = vec[i64]()
         self._begin(self._past[:_FIRST_SCRIPT])
 
-    def _begin(self, take: vec[i64]) -> None:
-        self._take, self._cue = take, len(take)
+    def _begin(self, trial: vec[i64]) -> None:
+        self._trial, self._cue = trial, len(trial)
 
     def hear(self, response: i64) -> None:
         """The response to this history's latest action."""
         self._credit = min(self._credit + _CREDIT_PER_STEP, _MOST_CREDIT)
-        if self._takes == 0 or self._cue > 0:
+        if self._trials == 0 or self._cue > 0:
             return
-        self._takes -= 1
+        self._trials -= 1
         if response == self._hoped:
-            self._script = self._take
+            self._script = self._trial
         elif len(self._script) == 0:
-            self._credit -= float(len(self._take))
-            if len(self._take) == len(self._past) or self._credit < 0.0:
-                self._takes = 0  # it was chance, or its cause lies out of reach
-            self._begin(self._past[: 3 * len(self._take)])
+            self._credit -= float(len(self._trial))
+            if len(self._trial) == len(self._past) or self._credit < 0.0:
+                self._trials = 0  # it was chance, or its cause lies out of reach
+            self._begin(self._past[: 3 * len(self._trial)])
             return
         if len(self._script) < 2:
-            self._takes = 0
+            self._trials = 0
             return
-        self._walk = self._chance.below(3)  # so that takes differ in what comes before them
+        self._walk = self._chance.below(3)  # so that trials differ in what comes before them
         self._begin(self._shortened() if response == self._hoped else self._script)
 
     def _shortened(self) -> vec[i64]:
@@ -102,13 +102,13 @@ class Detours:
         if self._walk > 0:
             self._walk -= 1
             return allowed[self._chance.below(len(allowed))]
-        if self._takes > 0 and self._cue > 0:
+        if self._trials > 0 and self._cue > 0:
             self._cue -= 1
-            action = self._take[self._cue]
+            action = self._trial[self._cue]
             if action in allowed or (action == START and may_reset):
                 return action
-        self._takes = 0
-        return NO_DETOUR
+        self._trials = 0
+        return NO_PROPOSAL
 
     def dump(self) -> Fields:
         return {
@@ -118,9 +118,9 @@ class Detours:
             "past": packed(self._past),
             "hoped": self._hoped,
             "script": packed(self._script),
-            "take": packed(self._take),
+            "trial": packed(self._trial),
             "cue": self._cue,
-            "takes": self._takes,
+            "trials": self._trials,
         }
 
     def restore(self, saved: Saved) -> None:
@@ -130,6 +130,6 @@ class Detours:
         self._past = saved.integers("past", -1)
         self._hoped = saved.integer("hoped")
         self._script = saved.integers("script", -1)
-        self._take = saved.integers("take", -1)
-        self._cue = saved.integer("cue", 0, len(self._take))
-        self._takes = saved.integer("takes")
+        self._trial = saved.integers("trial", -1)
+        self._cue = saved.integer("cue", 0, len(self._trial))
+        self._trials = saved.integer("trials")

@@ -1,0 +1,149 @@
+"""What a learner offers for prediction, and the blend of all offers."""
+
+from __future__ import annotations
+
+import math
+from typing import Final, final
+
+from librt.vecs import vec
+from mypy_extensions import i64
+
+from histree.engine.evidence.position import Position
+from histree.engine.model.belief import Belief
+from histree.engine.model.estimates import Estimates
+from histree.engine.model.machine import Machine
+from histree.engine.saving.fields import Fields
+from histree.engine.vectors import floats
+
+_FURTHEST_BEHIND: Final = 100.0  # bits, past which a learner's share is too small to show in a float
+_LEAST_ODDS: Final = 2.0**-100
+
+
+def odds_of(lead: float, best: float) -> float:
+    """A learner's weight beside the one with the best lead, which has 1."""
+    behind = best - lead
+    return 1.0 if behind <= 0.0 else _LEAST_ODDS if behind >= _FURTHEST_BEHIND else math.pow(2.0, -behind)
+
+
+@final
+class Rule:
+    """A context of the MDL tree in the core's numbers. `Context` explains the fields."""
+
+    def __init__(self, action: int, past: list[tuple[int, int]], counts: dict[int, int], parent: int) -> None:
+        self.action = action
+        self.past = past  # oldest first; an action of -1 is any
+        self.counts = counts
+        self.parent = parent  # an index among the rules, or -1
+        self.level = 0  # in its tree
+        self.probabilities: dict[int, float] = {}
+
+
+class Forecaster:
+    """Predicts, and learns nothing."""
+
+    def __init__(self) -> None:
+        self.lead = 0.0  # the bits by which its record is shorter than that of the contexts
+        self.saving = 0.0  # the same for its description, when that was last worked out
+
+    def reader(self) -> Forecaster:
+        """A forecaster for one history, which is told each of its events through `advance`."""
+        return self
+
+    def advance(self, action: i64, response: i64) -> None:
+        """As `Position.advance`."""
+
+    def forecast(self, position: Position, action: i64, responses: vec[i64], fallback: vec[float]) -> vec[float]:
+        """The probability of each of these responses. The action may be one that was never taken.
+
+        `fallback` is what the contexts gave them, and is empty for the contexts themselves.
+        """
+        raise NotImplementedError
+
+    def machine(self) -> Machine | None:
+        """Counted."""
+        return None
+
+    def rules(self) -> list[Rule]:
+        """The MDL tree, parents first."""
+        return []
+
+    def recount(self, rule: Rule, counts: dict[int, int]) -> None:
+        """Offer a rule the counts of all the evidence."""
+
+    def dump(self) -> Fields:
+        """As the `dump_model` of the learner that made it."""
+        raise NotImplementedError
+
+
+@final
+class MachineForecaster(Forecaster):
+    def __init__(self, estimates: Estimates, lead: float, saving: float) -> None:
+        super().__init__()
+        self.lead, self.saving = lead, saving
+        self._estimates = estimates
+        self._belief = Belief(estimates.machine)
+
+    def reader(self) -> Forecaster:
+        return MachineForecaster(self._estimates, self.lead, self.saving)
+
+    def advance(self, action: i64, response: i64) -> None:
+        self._belief.advance(action, response)
+
+    def forecast(self, position: Position, action: i64, responses: vec[i64], fallback: vec[float]) -> vec[float]:
+        law = floats(len(responses))
+        for index in range(len(responses)):
+            law[index] = self._estimates.probability(self._belief, action, responses[index], fallback[index])
+        return law
+
+    def machine(self) -> Machine | None:
+        return self._estimates.machine
+
+    def dump(self) -> Fields:
+        return {"estimates": self._estimates.dump(), "lead": self.lead, "saving": self.saving}
+
+
+@final
+class Blend:
+    """The contexts, and the other learners' forecasters, each weighted by its lead."""
+
+    def __init__(self, contexts: Forecaster, others: list[Forecaster], names: list[str]) -> None:
+        self.contexts = contexts
+        self._others = others
+        self._names = names  # of the learners, the contexts' first
+        best = self.leader().lead
+        self._odds = vec[float]([odds_of(other.lead, best) for other in others])
+        self._contexts_odds = odds_of(0.0, best)
+        self._nothing = vec[float]()
+
+    def reader(self) -> Blend:
+        return Blend(self.contexts.reader(), [other.reader() for other in self._others], self._names)
+
+    def advance(self, action: i64, response: i64) -> None:
+        self.contexts.advance(action, response)
+        for other in self._others:
+            other.advance(action, response)
+
+    def forecast(self, position: Position, action: i64, responses: vec[i64]) -> vec[float]:
+        fallback = self.contexts.forecast(position, action, responses, self._nothing)
+        if not self._others:
+            return fallback
+        total = self._contexts_odds
+        law = vec[float]([total * probability for probability in fallback])
+        for number in range(len(self._others)):
+            theirs = self._others[number].forecast(position, action, responses, fallback)
+            total += self._odds[number]
+            for index in range(len(law)):
+                law[index] += self._odds[number] * theirs[index]
+        for index in range(len(law)):
+            law[index] /= total
+        return law
+
+    def leader(self) -> Forecaster:
+        best = self.contexts
+        for other in self._others:
+            if other.lead > best.lead:
+                best = other
+        return best
+
+    def dump(self) -> Fields:
+        return {name: each.dump() for name, each in zip(self._names, [self.contexts, *self._others], strict=True)}
