@@ -1,4 +1,4 @@
-"""Model files: a learner, saved and loaded."""
+"""Model files: a learner or its model, saved and loaded."""
 
 from __future__ import annotations
 
@@ -9,6 +9,8 @@ from typing import TypeVar
 from histree.adapters.files import atomic_write
 from histree.engine.errors import InputError, ModelFileError
 from histree.engine.learner import Learner
+from histree.engine.model.model import Model
+from histree.engine.words.labels import quoted
 
 AnyLearner = TypeVar("AnyLearner", bound=Learner)
 
@@ -22,11 +24,8 @@ def load_as(kind: type[AnyLearner], path: str | os.PathLike[str]) -> AnyLearner:
         raise ModelFileError(f"{path}: {error}") from None
 
 
-def save(learner: Learner, path: str | os.PathLike[str]) -> None:
-    """Write a learner to a file, replacing it in one step."""
-    if not isinstance(learner, Learner):
-        raise InputError(
-            f"Only a Learner can be saved, not a {type(learner).__name__}. "
-            "Give explore or fit the option out=FILE, or a learner=... of your own."
-        )
+def save(learner: Learner | Model, path: str | os.PathLike[str]) -> None:
+    """Write a learner or a model to a file, replacing it in one step. `load` opens either as a learner."""
+    if not isinstance(learner, Learner | Model):
+        raise InputError(f"save takes a Learner or a Model first, and then the path. It got {quoted(learner)}.")
     atomic_write(path, learner.to_bytes())

@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 from histree.adapters import model_file
 from histree.adapters.files import check_writable
-from histree.adapters.logs.batch import NONE, START, Batch, outside
+from histree.adapters.logs.batch import CUT, NONE, START, Batch, outside
 from histree.adapters.logs.layout import listed
 from histree.adapters.logs.matching import Matcher
 from histree.adapters.logs.own_reader import Run
@@ -57,6 +57,7 @@ def fit(
     if learner is not None and source.repeatable:
         fitting.check(source)
     fitted = fitting.learn(source)
+    fitted.consolidate()
     for message in source.reading.warnings:
         warnings.warn(message, stacklevel=2)
     if out is not None:
@@ -130,6 +131,8 @@ class Fitting:
             if self.learner is None:
                 codes = {"action_codes": run.action_codes, "response_codes": run.response_codes}
                 self.learner = Learner(run.actions, run.responses, **codes, **_settings(run.options, self._options))
+                if run.actions is not None:  # tells it that a run chose this order of steps, which is then kept
+                    self.learner.adapt(run.actions, run.responses, resettable=self.learner.options.resettable)
             elif run.actions is not None:
                 resume(self.learner, run.actions, run.responses, resettable=run.options["resettable"])
         except (InputError, KeyError, TypeError) as error:
@@ -145,24 +148,31 @@ def _settings(recorded: dict[str, Any], asked: dict[str, Any]) -> dict[str, Any]
 
 def _learn_batch(learner: Learner, batch: Batch, reading: Reading) -> None:
     try:
-        if batch.workers is None:
+        if batch.workers is None and batch.masks is None:
             learner.observe_coded(*batch.coded())
         else:
-            _learn_interleaved(learner, batch, batch.workers.tolist())
+            _learn_rows(learner, batch, reading)
     except InputError:
         _check_alphabets(learner, batch, reading)
         raise
 
 
-def _learn_interleaved(learner: Learner, batch: Batch, workers: list[int]) -> None:
-    """One row at a time, since the model depends on the order in which the workers' steps came."""
+def _learn_rows(learner: Learner, batch: Batch, reading: Reading) -> None:
+    """One row at a time, since the model depends on each step's mask, and on the order of the workers' steps."""
+    workers = [0] * len(batch) if batch.workers is None else batch.workers.tolist()
+    masks = [None] * len(batch) if batch.masks is None else batch.masks.cells()
     histories = {worker: learner.history(worker) for worker in sorted(set(workers))}
     actions, responses = batch.action_labels, batch.response_labels
-    for worker, action, response in zip(workers, batch.actions.tolist(), batch.responses.tolist(), strict=True):
-        if action == START:
-            histories[worker].start(NOTHING if response == NONE else responses[response])
-        else:
-            histories[worker].observe(actions[action], responses[response])
+    rows = zip(workers, batch.actions.tolist(), batch.responses.tolist(), masks, strict=True)
+    for row, (worker, action, response, allowed) in enumerate(rows):
+        try:
+            if action in (START, CUT):
+                first = NOTHING if response == NONE else responses[response]
+                histories[worker].start(first, False if action == CUT else None)
+            else:
+                histories[worker].observe(actions[action], responses[response], allowed)
+        except InputError as error:
+            raise reading.error(batch.lines[row], f"cannot learn from this row. {error}") from None
 
 
 def _check_alphabets(learner: Learner, batch: Batch, reading: Reading) -> None:

@@ -173,3 +173,15 @@ def test_the_commands_of_the_docs_page_run(tmp_path, monkeypatch):
     names = {}
     exec("".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
     assert names["result"].surprises[0].response == "d"
+
+
+def test_the_order_of_a_logs_episodes_is_undone_before_it_is_saved(tmp_path):
+    rng = random.Random(0)
+    episodes = sorted(([*rng.choices("ab", k=rng.randrange(1, 12)), "end"] for _ in range(600)), key=len)
+    numbers = [n for n, episode in enumerate(episodes) for _ in episode]
+    model = histree.fit([step for episode in episodes for step in episode], episodes=numbers, out=tmp_path / "model")
+    saved = histree.load(tmp_path / "model")
+    before = saved.to_bytes()
+    saved.consolidate()
+    assert saved.to_bytes() == before
+    assert saved.model().machine() == model.machine()

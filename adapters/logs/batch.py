@@ -11,7 +11,7 @@ from typing import Any, Final, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from histree.engine.words.batches import GAP_INDEX, START_INDEX
+from histree.engine.words.batches import CUT_INDEX, GAP_INDEX, START_INDEX
 from histree.engine.words.labels import Label, to_label
 
 Array: TypeAlias = NDArray[Any]
@@ -20,6 +20,7 @@ BATCH_ROWS: Final = 2**16
 
 # In place of an action's index, as the engine reads them. A start with no response has the response index NONE.
 START: Final = START_INDEX
+CUT: Final = CUT_INDEX  # a start that cut the last episode short
 GAP: Final = GAP_INDEX
 NONE: Final = -1
 
@@ -68,6 +69,9 @@ class Column:
         used: list[int] = np.flatnonzero(np.bincount(self.indexes)).tolist()
         return used
 
+    def cells(self) -> list[Any]:
+        return [self.values[index] for index in self.indexes.tolist()]
+
     def first_line(self, index: int, lines: Array) -> int:
         return int(lines[np.argmax(self.indexes == index)])
 
@@ -97,14 +101,16 @@ class Batch:
     responses: Array
     lines: Array
     workers: Array | None = None  # the history of each row, where that is not always 0
+    masks: Column | None = None  # the actions that each step was chosen from, or None; where some step has a mask
 
     def __len__(self) -> int:
         return len(self.lines)
 
     def __getitem__(self, rows: Array | slice) -> Batch:
         workers = None if self.workers is None else self.workers[rows]
+        masks = None if self.masks is None else self.masks[rows]
         actions, responses = self.actions[rows], self.responses[rows]
-        return Batch(self.action_labels, actions, self.response_labels, responses, self.lines[rows], workers)
+        return Batch(self.action_labels, actions, self.response_labels, responses, self.lines[rows], workers, masks)
 
     def coded(self) -> tuple[list[Label], Array, list[Label], Array]:
         """The arguments of `observe_coded` and `advance_coded`."""
@@ -114,7 +120,7 @@ class Batch:
     def trimmed(self) -> Batch:
         """With no more labels than rows, so that a batch costs time by its rows and not by the alphabet."""
         actions, responses = _used(self.action_labels, self.actions), _used(self.response_labels, self.responses)
-        return Batch(*actions, *responses, self.lines, self.workers)
+        return Batch(*actions, *responses, self.lines, self.workers, self.masks)
 
     def by_worker(self) -> Iterator[tuple[int, Array | slice]]:
         """Each worker, with its rows."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Sequence
 
-from histree.adapters.logs.batch import Batch
+from histree.adapters.logs.batch import Batch, Column
 from histree.adapters.logs.layout import listed
 from histree.adapters.logs.source import Reading
 from histree.adapters.spelling import Spellings
@@ -36,7 +36,11 @@ class Matcher:
             batch,
             action_labels=self._actions.translate(actions),
             response_labels=self._responses.translate(batch.response_labels),
+            masks=batch.masks and self._masks(batch.masks),
         )
+
+    def _masks(self, masks: Column) -> Column:
+        return Column([mask and self._actions.translate(mask) for mask in masks.values], masks.indexes)
 
 
 class _Names:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Iterable
 from typing import Any, Final
 
 from histree.engine.words.labels import NOTHING, Label, Mark, to_label
@@ -18,8 +19,13 @@ START: Final = "start"
 STEP: Final = "step"
 SETTINGS_PREFIX: Final = "json:"
 
+# What the last column may say of a start or a step. A reader passes over anything else there.
+CUT_NOTE: Final = "cut"  # the learner chose this reset: the last episode did not end by itself
+ALLOWED_PREFIX: Final = "allowed:"  # before the actions that this one was chosen from, as JSON
+
 # Starting with a letter, a bare cell is no formula or number. It has nothing that any CSV dialect splits on.
 _BARE: Final = re.compile(r"[^\W\d_][\w .:/()+|=<>-]*(?<! )")
+_WHOLE_END: Final = re.compile(rf"\W({STEP}|{START})\W+({CUT_NOTE}|{ALLOWED_PREFIX}.*\])?[\s\"]*$")
 _KEYWORDS: Final = frozenset({"true", "false", "null", "none", "nan", "na", "n/a", "inf", "infinity"})
 
 
@@ -32,6 +38,22 @@ def to_cell(label: Label | Mark) -> str:
 
 def from_cell(cell: str) -> Label:
     return cell if _is_bare(cell) else to_label(from_json(cell))
+
+
+def to_mask(allowed: Iterable[Label]) -> str:
+    return ALLOWED_PREFIX + to_json(list(allowed))
+
+
+def from_mask(cell: str) -> list[Label]:
+    allowed = from_json(cell.removeprefix(ALLOWED_PREFIX))
+    if not isinstance(allowed, list) or not allowed:
+        raise ValueError(cell)
+    return [to_label(action) for action in allowed]
+
+
+def is_finished(row: str) -> bool:
+    """Whether a last row that has no line end is whole all the same."""
+    return _WHOLE_END.search(row) is not None and row.count('"') % 2 == 0
 
 
 def to_json(value: object) -> str:

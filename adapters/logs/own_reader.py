@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Final
 
 import numpy as np
 
 from histree.adapters.logs import own_format
-from histree.adapters.logs.batch import NONE, START, Array, Batch, Column
+from histree.adapters.logs.batch import CUT, NONE, START, Array, Batch, Column
 from histree.adapters.logs.header import Header
 from histree.adapters.logs.layout import Layout, name_key
 from histree.adapters.logs.source import Reading, Source
@@ -19,7 +18,6 @@ from histree.engine.errors import InputError
 from histree.engine.words.labels import Label, quoted, to_label
 
 _EVENTS: Final = (own_format.STEP, own_format.START, own_format.RUN, own_format.MORE)
-_FINISHED: Final = re.compile(rf"\W({own_format.STEP}|{own_format.START})\W+$")
 _EDITED: Final = "The log has been changed since histree wrote it. Restore or remove the row."
 
 
@@ -54,7 +52,8 @@ def read_own(source: Source, header: Header, layout: Layout) -> Iterator[Run | B
             if begin < end:
                 rows = slice(begin, end)
                 starts = kinds[rows] == _EVENTS.index(own_format.START)
-                yield _batch(lines[rows], starts, workers[rows], actions[rows], responses[rows], reading)
+                batch = _batch(lines[rows], starts, workers[rows], actions[rows], responses[rows], reading)
+                yield _with_notes(batch, notes[rows], reading)
             if end < len(lines):
                 settings.append((int(lines[end]), notes.values[notes.indexes[end]]))
             begin = end + 1
@@ -77,7 +76,7 @@ def _positions(header: Header, layout: Layout, reading: Reading) -> list[int]:
 
 def _finished_blocks(source: Source, header: Header) -> Iterator[tuple[int, str]]:
     for line, block in source.blocks(header.line):
-        if block.endswith("\n") or _FINISHED.search(block[-20:]):
+        if block.endswith("\n") or own_format.is_finished(block):
             yield line, block
         else:
             source.reading.warnings.append(
@@ -107,6 +106,21 @@ def _batch(lines: Array, starts: Array, workers: Column, actions: Column, respon
     action_indexes[starts] = START
     workers_used = histories if histories.any() else None
     return Batch(action_labels, action_indexes, response_labels, response_indexes, lines, workers_used)
+
+
+def _with_notes(batch: Batch, notes: Column, reading: Reading) -> Batch:
+    masks: list[list[Label] | None] = [None]
+
+    def number(cell: str) -> int:
+        if not cell.startswith(own_format.ALLOWED_PREFIX):
+            return 0
+        masks.append(own_format.from_mask(cell))
+        return len(masks) - 1
+
+    indexes = _decode(notes, batch.lines, reading, "list of allowed actions", number)
+    cut = (batch.actions == START) & notes.spread((note.strip() == own_format.CUT_NOTE for note in notes.values), bool)
+    batch.actions[cut] = CUT
+    return replace(batch, masks=Column(masks, indexes)) if indexes.any() else batch
 
 
 def _labels(column: Column, lines: Array, reading: Reading, role: str) -> tuple[list[Label], Array]:

@@ -7,12 +7,26 @@ import mmap
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
+from itertools import product
 from pathlib import Path
 from time import monotonic
 from typing import TYPE_CHECKING, Any, Final, Self
 
 from histree.adapters.files import SaveError
-from histree.adapters.logs.own_format import COLUMNS, MORE, RUN, SETTINGS_PREFIX, START, STEP, to_cell, to_json
+from histree.adapters.logs.own_format import (
+    COLUMNS,
+    CUT_NOTE,
+    MORE,
+    RUN,
+    SETTINGS_PREFIX,
+    START,
+    STEP,
+    is_finished,
+    to_cell,
+    to_json,
+    to_mask,
+)
 from histree.engine.errors import HistreeError, InputError
 from histree.engine.words.labels import NOTHING, to_label
 
@@ -22,6 +36,7 @@ if TYPE_CHECKING:
 _HEADER: Final = ",".join(COLUMNS)
 _CELL_CHARACTERS: Final = 30_000  # a spreadsheet's cell holds 32,767
 _FLUSH_SECONDS: Final = 0.05
+_MASKS_KEPT: Final = 256
 
 
 class StepLog:
@@ -36,6 +51,7 @@ class StepLog:
     ) -> None:
         self._path = Path(path)
         self._cells: dict[Any, str] = {}
+        self._mask_cell = lru_cache(_MASKS_KEPT)(lambda allowed: _quote(to_mask(allowed)))
         self._prefixes: dict[int, str] = {}
         self._rows: list[str] = []
         self._due = 0.0
@@ -51,16 +67,19 @@ class StepLog:
         self._rows.extend(_settings_rows(learner))
         self.flush()
 
-    def start(self, worker: int, first_response: object = NOTHING) -> None:
+    def start(self, worker: int, first_response: object = NOTHING, cut: bool = False) -> None:
+        """`cut` says that the last episode did not end by itself."""
         self._episodes += 1
         prefix = self._prefixes[worker] = f"{self._episodes},{worker},"
-        self._rows.append(f"{prefix},{self._cell(first_response)},{START},\n")
+        self._rows.append(f"{prefix},{self._cell(first_response)},{START},{CUT_NOTE * cut}\n")
         if monotonic() >= self._due:
             self.flush()
 
-    def step(self, worker: int, action: object, response: object) -> None:
+    def step(self, worker: int, action: object, response: object, allowed: tuple[Any, ...] | None = None) -> None:
+        """`allowed` is what the action was chosen from."""
+        mask = "" if allowed is None else self._mask_cell(tuple(map(to_label, allowed)))
         prefix = self._prefixes.get(worker) or f",{worker},"
-        self._rows.append(f"{prefix}{self._cell(action)},{self._cell(response)},{STEP},\n")
+        self._rows.append(f"{prefix}{self._cell(action)},{self._cell(response)},{STEP},{mask}\n")
         if monotonic() >= self._due:
             self.flush()
 
@@ -117,7 +136,7 @@ def _prepare_to_append(path: Path) -> int:
     with open(path, "r+b") as file:
         with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
             end = data.rfind(b"\n") + 1
-            finished = data[end:].endswith((f",{STEP},".encode(), f",{START},".encode()))
+            finished = is_finished(data[end:].decode(errors="replace"))
         if finished:
             file.seek(0, os.SEEK_END)
             file.write(b"\n")
@@ -125,8 +144,9 @@ def _prepare_to_append(path: Path) -> int:
         else:
             file.truncate(end)
         with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-            last = data.rfind(f",{START},\n".encode())
-            last = max(last, data.rfind(f",{START},\r\n".encode(), max(last, 0)))
+            last = -1
+            for note, line_end in product(("", CUT_NOTE), ("\n", "\r\n")):
+                last = max(last, data.rfind(f",{START},{note}{line_end}".encode(), max(last, 0)))
             episode = data[data.rfind(b"\n", 0, last) + 1 : last].partition(b",")[0] if last >= 0 else b""
     return int(episode) if episode.isdigit() else 0
 

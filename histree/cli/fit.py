@@ -59,6 +59,8 @@ def command(
                 with reading(path, layout) as (log, on_steps):
                     learner = fitting.learn(log, on_steps)
                 accounts.append(how_read(log))
+            with unwinding.held():
+                learner.consolidate()
     except (KeyboardInterrupt, SystemExit):
         if out is not None and fitting and fitting.learner and fitting.steps > steps_before:
             model_file.save(fitting.learner, out)

@@ -41,10 +41,10 @@ class HeldOut:
             taken = learner.steps
         return held_out
 
-    def start(self, worker: int, first_response: Any, /) -> None:
+    def start(self, worker: int, first_response: Any, cut: bool, /) -> None:
         self.events.append(() if first_response is NOTHING else (to_label(first_response),))
 
-    def step(self, worker: int, action: Any, response: Any, /) -> None:
+    def step(self, worker: int, action: Any, response: Any, allowed: object, /) -> None:
         self.events.append((action, to_label(response)))
 
     def score(self, model: Model) -> float:

@@ -12,6 +12,7 @@ from typing import Any, Final, Protocol
 
 from histree.engine.errors import InputError
 from histree.engine.words.labels import NOTHING, RESET, Label, quoted
+from histree.engine.words.vocabulary import listed
 from histree.protocol.errors import ProtocolError
 from histree.protocol.messages import Hello
 from histree.public import Learner
@@ -27,9 +28,9 @@ STOP: Final = object()  # the request that says there are no more
 class Recorder(Protocol):
     """Is told each episode and step that was learned."""
 
-    def start(self, worker: int, first_response: Any, /) -> None: ...
+    def start(self, worker: int, first_response: Any, cut: bool, /) -> None: ...
 
-    def step(self, worker: int, action: Any, response: Any, /) -> None: ...
+    def step(self, worker: int, action: Any, response: Any, allowed: tuple[Any, ...] | None, /) -> None: ...
 
 
 class Session:
@@ -183,6 +184,9 @@ class Worker:
         if self._between_episodes:
             return self._next_episode()
         try:
+            if self._recorder is not None and self._allowed is not None:
+                # A copy, since an environment may change its own list before the step is recorded.
+                self._allowed = tuple(listed(self._allowed, "The allowed actions"))
             action = self._history.act(self._allowed)
         except InputError as error:
             raise ProtocolError("allowed", f"allowed the actions {quoted(self._allowed)}. {error}") from None
@@ -202,7 +206,7 @@ class Worker:
         except InputError as error:
             raise _unlearnable(error) from None
         if self._recorder is not None:
-            self._recorder.start(self.number, response)
+            self._recorder.start(self.number, response, not self._between_episodes)
         self._between_episodes = False
         self._allowed = allowed
 
@@ -213,7 +217,7 @@ class Worker:
         except InputError as error:
             raise _unlearnable(error) from None
         if self._recorder is not None:
-            self._recorder.step(self.number, action, response)
+            self._recorder.step(self.number, action, response, self._allowed)
         self._between_episodes = done
         self._allowed = allowed
 

@@ -9,6 +9,7 @@ import histree
 from histree.adapters.files import SaveError
 from histree.adapters.logs.writer import StepLog
 from histree.engine.errors import InputError
+from tests.worlds import Fork
 
 HOSTILE = [
     *["", " ", "a", "A", "a ", "1", 1, 1.5, -2, 2**64 - 1, False, "false", None, "null", "NA", "é", "e\u0301", b"\xff"],
@@ -126,3 +127,47 @@ def test_an_edited_log_gives_its_line(tmp_path, old, new, message):
 def test_a_full_disk_is_a_failure_to_save_and_no_bad_input():
     with pytest.raises(SaveError, match="No space"):
         StepLog("/dev/full", histree.Learner(["a"]))
+
+
+@pytest.mark.parametrize("world", [Fork, lambda: "login"], ids=["masks and ends", "chosen resets"])
+def test_fit_gives_the_very_machine_of_the_run(tmp_path, world):
+    files = {"log": tmp_path / "log.csv", "out": tmp_path / "model"}
+    model = histree.explore(world(), 1500, **files)
+    assert histree.fit(files["log"]).machine() == model.machine()
+    model = histree.explore(world(), 500, resume=True, **files)
+    assert histree.fit(files["log"]).machine() == model.machine()
+    assert histree.score(model, files["log"]).steps == 2000
+    rows = list(csv.DictReader(io.StringIO(files["log"].read_text())))
+    assert [int(row["episode"]) for row in rows if row["event"] == "start"] == list(range(1, model.resets + 1))
+    assert {row["histree_log_v1"] for row in rows} & {"cut", 'allowed:["on","wait"]'}
+
+
+def test_a_log_with_no_masks_or_with_notes_of_a_later_release_is_read_whole(tmp_path):
+    path = tmp_path / "log.csv"
+    run(path, histree.Learner(["a", "b"]), 100, responses=["x", "y"])
+    plain = histree.fit(path)
+    path.write_text(path.read_text().replace(",step,", ",step,took:3ms"))
+    assert (plain.steps, histree.fit(path).machine()) == (100, plain.machine())
+
+
+def test_a_row_cut_within_its_mask_is_left_out(tmp_path, recwarn):
+    path = tmp_path / "log.csv"
+    histree.explore(Fork(), 1, log=path)
+    whole = path.read_bytes()
+    for end in range(whole.rindex(b'"allowed:') + 1, len(whole)):
+        path.write_bytes(whole[:end])
+        steps = int(end == len(whole) - 1)
+        assert histree.fit(path).steps == steps
+        StepLog(path, histree.Learner(Fork.actions), append=True).close()
+        assert histree.fit(path).steps == steps
+
+
+@pytest.mark.parametrize(
+    ("mask", "message"), [("[", "is no list of allowed"), ("[]", "is no list of allowed"), ("[7]", "Unknown action 7")]
+)
+def test_an_edited_mask_gives_its_line(tmp_path, mask, message):
+    path = tmp_path / "log.csv"
+    histree.explore(Fork(), 1, log=path)
+    path.write_text(path.read_text().replace('[""on"",""wait""]', mask))
+    with pytest.raises(InputError, match=f"line 4: .*{message}"):
+        histree.fit(path)
