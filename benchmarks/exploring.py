@@ -105,7 +105,7 @@ def long() -> None:
 
 def states(learner: histree.Learner) -> int:
     machine = learner.model().machine()
-    return 1 if machine is None else machine.states
+    return 1 if machine.of_contexts else machine.states
 
 
 def machine() -> None:

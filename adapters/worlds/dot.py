@@ -13,7 +13,7 @@ from histree.adapters.worlds.dot_graph import Edge, Graph, read_graph
 from histree.adapters.worlds.names import NUMBER, label_of
 from histree.adapters.worlds.table import ROUNDING, Table, tabulate
 from histree.engine.errors import InputError
-from histree.engine.words.labels import NOTHING, Label, quoted
+from histree.engine.words.labels import NOTHING, Label, Mark, quoted
 
 _WEIGHTED = re.compile(rf"(.*):\s*({NUMBER})\s*", re.DOTALL)
 _BREAK = re.compile(r"<br\b[^<>]*>", re.IGNORECASE)
@@ -24,50 +24,77 @@ _ESCAPE = re.compile(r'\\(["\\])|&#(\d{1,7});|&#?\w+;')
 def read_dot(path: Path) -> Table:
     """A Mealy or Moore machine, deterministic or not, a DFA, an MDP or a Markov chain."""
     graph = read_graph(path)
-    initial, edges = _entry(graph)
+    arrows, edges = _entry(graph)
     texts, weights = _weights(graph, edges)
     separator = _separator(graph, edges, texts)
     outputs = {} if separator else _outputs(graph, whole=weights is not None)
 
-    cells: dict[tuple[str, Label], list[tuple[float, str, Label]]] = defaultdict(list)
+    cells: dict[tuple[str, Label], list[tuple[float, str, Label, bool]]] = defaultdict(list)
     first_edge: dict[tuple[str, Label], Edge] = {}
     for edge, text, weight in zip(edges, texts, weights or [1.0] * len(edges), strict=True):
         actions, response = _event(edge, text, separator)
+        response, ending = outputs.get(edge.target, response), _share(graph, edge, "ending", 0.0)
         for action in actions:
-            cells[edge.source, action].append((weight, edge.target, outputs.get(edge.target, response)))
+            cells[edge.source, action].append((weight * (1 - ending), edge.target, response, False))
+            cells[edge.source, action].append((weight * ending, edge.target, response, True))
             first_edge.setdefault((edge.source, action), edge)
     for key, ways in cells.items() if weights else ():
         if abs((total := sum(way[0] for way in ways)) - 1) > ROUNDING or min(way[0] for way in ways) < 0:
             problem = f"is for {quoted(key[1])}, whose probabilities in that state sum to {total:g}."
             raise graph.fault(first_edge[key], f"{problem} They must be positive, and sum to 1.")
-    if not any(edge.source == initial for edge in edges):
-        raise InputError(f"{path}: no edge leaves the initial state {quoted(initial)}, so there is nothing to explore.")
+    sources = {edge.source for edge in edges}
+    if stuck := [arrow.target for arrow in arrows if arrow.target not in sources]:
+        raise InputError(
+            f"{path}: no edge leaves the initial state {quoted(stuck[0])}, so there is nothing to explore."
+        )
     return tabulate(
         path.name,
         dict.fromkeys(action for _, action in cells),
-        [(1.0, initial, outputs.get(initial, NOTHING))],
+        _starts(graph, arrows, outputs),
         lambda state, action: cells.get((state, action), ()),
         resettable=True,
     )
 
 
-def _entry(graph: Graph) -> tuple[str, list[Edge]]:
-    """The initial state, to which an arrow points from nowhere, and the other edges."""
+def _entry(graph: Graph) -> tuple[list[Edge], list[Edge]]:
+    """The arrows that point from nowhere to an initial state, and the other edges."""
 
     def is_arrow(edge: Edge) -> bool:
         hidden = graph.nodes[edge.source].shape in ("none", "point", "plaintext")
         return edge.source.startswith("__start") or (hidden and not edge.label)
 
-    initial = {edge.target for edge in graph.edges if is_arrow(edge)}
+    arrows = [edge for edge in graph.edges if is_arrow(edge)]
+    initial = {arrow.target for arrow in arrows}
     if not initial and graph.text.startswith("digraph histree "):
         raise InputError(f"{graph.path} draws a context tree, not a state machine. Explore the saved model instead.")
-    if len(initial) != 1:
+    if not initial or (len(initial) > 1 and not all("probability" in arrow.attributes for arrow in arrows)):
         raise InputError(f"{graph.path} marks {len(initial)} initial states. Mark one, with the edge `__start0 -> s0`.")
     edges = [edge for edge in graph.edges if not is_arrow(edge)]
     for edge in edges:
         if not edge.label.strip():
             raise graph.fault(edge, 'has no label. Give it one, such as [label="input/output"].')
-    return initial.pop(), edges
+    return arrows, edges
+
+
+def _starts(graph: Graph, arrows: list[Edge], outputs: dict[str, Label]) -> list[tuple[float, str, Label | Mark]]:
+    """An arrow may say how likely its start is, and what the first response is."""
+    starts: list[tuple[float, str, Label | Mark]] = []
+    for arrow in arrows:
+        written = arrow.attributes.get("response")
+        first = outputs.get(arrow.target, NOTHING) if written is None else _label(written)
+        starts.append((_share(graph, arrow, "probability", 1 / len(arrows)), arrow.target, first))
+    if abs((total := sum(start[0] for start in starts)) - 1) > ROUNDING:
+        raise graph.fault(arrows[0], f"is a start, and the starts' probabilities sum to {total:g}. They must sum to 1.")
+    return starts
+
+
+def _share(graph: Graph, edge: Edge, attribute: str, default: float) -> float:
+    written = edge.attributes.get(attribute)
+    if written is None:
+        return default
+    if not re.fullmatch(NUMBER, written.strip()) or not 0 <= float(written) <= 1:
+        raise graph.fault(edge, f"has {attribute}={quoted(written)}. Give a number from 0 to 1.")
+    return float(written)
 
 
 def _weights(graph: Graph, edges: list[Edge]) -> tuple[list[str | None], list[float] | None]:

@@ -33,6 +33,7 @@ class Edge(NamedTuple):
     target: str
     label: str
     html: bool
+    attributes: dict[str, str]
 
 
 @dataclass
@@ -106,9 +107,10 @@ def _collect(parsed: Any, graph: Graph, defaults: dict[str, dict[str, str]]) -> 
     for statement in sorted(statements, key=lambda statement: statement.get_sequence()):
         attributes = statement.get_attributes()
         if isinstance(statement, pydot.Edge):
-            label = (defaults["edge"] | attributes).get("label") or ""
+            attributes = defaults["edge"] | attributes
+            label, bare = attributes.get("label") or "", {name: _bare(value) for name, value in attributes.items()}
             source, target = declare(statement.get_source(), {}), declare(statement.get_destination(), {})
-            graph.edges.append(Edge(source, target, _bare(label), label.startswith("<")))
+            graph.edges.append(Edge(source, target, _bare(label), label.startswith("<"), bare))
         elif not isinstance(statement, pydot.Node):
             _collect(statement, graph, defaults)
         elif (name := statement.get_name()) in defaults:

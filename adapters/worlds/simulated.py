@@ -3,49 +3,85 @@
 from __future__ import annotations
 
 import random
-from collections import Counter
+from collections import defaultdict
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from histree.adapters.environment import Step
+from histree.adapters.worlds.table import forbidden
 from histree.engine.errors import InputError
-from histree.engine.words.labels import NOTHING, Label
+from histree.engine.words.labels import ANY, NOTHING, Label, Mark
 
 if TYPE_CHECKING:
     from histree.engine.model.model import Model
+    from histree.engine.model.state_machine import Transition
 
 
 class ModelWorld:
-    """Draws each response from the model's prediction. Episodes start as the learned ones did."""
+    """Plays the model's machine: its starts, counts, ends and masks.
+
+    Where a state never tried an allowed action, the response is drawn from the model's prediction.
+    """
 
     def __init__(self, model: Model, name: str = "model") -> None:
         if not model.responses or not model.actions:
             raise InputError(f"{name} has seen no step, so it cannot be simulated. Explore or fit first.")
         self.name, self.actions, self.responses = name, model.actions, model.responses
         self.resettable = model.resets > 1 or model.options.resettable
-        self._starts, self._cursor = model.starts, model.cursor()
-        self._final = _final_responses(model) if self.resettable else set()
+        self._machine, self._cursor, self._has_starts = model.machine(), model.cursor(), bool(model.starts)
+        self._answers: dict[tuple[int, Label], list[Transition]] = defaultdict(list)
+        self._alike: dict[tuple[Label | Mark, Label | Mark], list[Transition]] = defaultdict(list)  # in any state
+        for move in self._machine.transitions:
+            self._answers[move.source, move.action].append(move)
+            for event in (move.action, move.response), (move.action, ANY), (ANY, move.response):
+                self._alike[event].append(move)
         self.reset(0)
 
     def reset(self, seed: int | None = None) -> Step | None:
         if seed is not None:
             self._random = random.Random(seed)
-        if not self._starts:
+        starts = self._machine.starts
+        [(first, state, _)] = self._random.choices(starts, [probability for _, _, probability in starts])
+        if self._has_starts:
+            self._cursor.start(first)
+        else:
             self._cursor.skip()
-            return None
-        (first,) = self._random.choices(list(self._starts), list(self._starts.values()))
-        self._cursor.start(first)
-        return None if first is NOTHING else Step(first)
+        mask = self._enter(state)
+        return None if first is NOTHING and mask is None else Step(first, allowed=mask)
 
     def step(self, action: Label) -> Label | Step:
-        response: Label = self._cursor.sample(action, self._random.random())
+        if action not in self._allowed:
+            raise forbidden(self.name, action, self._allowed)
+        if moves := self._answers.get((self._state, action)):
+            move = self._draw(moves)
+            response, ending, target = move.response, move.ending, move.target
+        else:
+            response, ending, target = self._guess(action)
         self._cursor.advance(action, response)
-        return Step(response, done=True) if response in self._final else response
+        mask = self._enter(target)
+        if mask == () or self._random.random() < ending:
+            return Step(response, done=True)
+        return response if mask is None else Step(response, allowed=mask)
+
+    def _enter(self, state: int) -> tuple[Label, ...] | None:
+        """Go to a state, and return its mask if it has one."""
+        self._state, self._allowed = state, self._machine.allowed(state)
+        return None if len(self._allowed) == len(self.actions) else self._allowed
+
+    def _guess(self, action: Label) -> tuple[Label, float, int]:
+        """A response, the chance that it ends the episode, and a state that such a response has led to."""
+        response: Label = self._cursor.sample(action, self._random.random())
+        same, by_response = self._alike[action, response], self._alike[ANY, response]
+        ending = _ending(same) if same else max(_ending(self._alike[action, ANY]), _ending(by_response))
+        for moves in same, by_response:
+            if onward := [move for move in moves if not move.done]:
+                return response, ending, self._draw(onward).target
+        begun = (state for first, state, _ in self._machine.starts if first == response)
+        return response, ending, next(begun, self._state)
+
+    def _draw(self, moves: Sequence[Transition]) -> Transition:
+        return moves[0] if len(moves) == 1 else self._random.choices(moves, [move.count for move in moves])[0]
 
 
-def _final_responses(model: Model) -> set[Label]:
-    """Those after which an episode has always ended, at least three times. The run's last step had no chance to."""
-    given: Counter[Label] = Counter()
-    for context in model.contexts():
-        given.update(context.counts)
-    endings = model.endings
-    return {response for response, count in given.items() if endings.get(response, 0) >= max(count - 1, 3)}
+def _ending(moves: Sequence[Transition]) -> float:
+    return sum(move.ending * move.count for move in moves) / max(sum(move.count for move in moves), 1)

@@ -76,6 +76,10 @@ def tabulate(
     return Table(name, actions, tuple(seen), first, rows, resettable)
 
 
+def forbidden(world: str, action: Label, allowed: Iterable[Label]) -> InputError:
+    return InputError(f"{world} does not allow {quoted(action)} here. It allows {quoted(list(allowed))}.")
+
+
 class TableWorld:
     """Plays a table. An episode ends where an outcome says so, and in a state that allows no action."""
 
@@ -108,8 +112,7 @@ class TableWorld:
         try:
             bounds, results = self._draws[self._state][action]
         except KeyError:
-            allowed = quoted(list(self._draws[self._state]))
-            raise InputError(f"{self.name} does not allow {quoted(action)} here. It allows {allowed}.") from None
+            raise forbidden(self.name, action, self._draws[self._state]) from None
         self._state, reply = results[bisect(bounds, self._uniform()) if bounds else 0]
         return reply
 

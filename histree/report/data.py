@@ -8,30 +8,35 @@ from typing import Any
 from histree.engine.model.contexts import Context
 from histree.engine.model.model import Model
 from histree.engine.model.state_machine import StateMachine
+from histree.report.coverage import coverage
 from histree.report.labels import label_json
 from histree.report.numbers import interval
+from histree.report.states import gather_states
 from histree.report.trend import outcomes, trend
 
 
 def data_report(model: Model) -> dict[str, Any]:
-    contexts, machine, lately = model.contexts(), model.machine(), trend(model.curve, outcomes(model))
+    contexts, machine = model.contexts(), model.machine()
+    lately = trend(model.curve, outcomes(machine, contexts))
     return {
         "steps": model.steps,
         "bits_per_step": model.bits_per_step,
         "contexts": len(contexts),
-        "states": machine.states if machine else None,
+        "states": machine.states,
         "resets": model.resets,
         "recent_bits_per_step": lately.recent.rate,
         "recent_steps": lately.recent.steps,
         "trend": lately.direction,
+        "coverage": asdict(coverage(gather_states(machine))),
         "options": asdict(model.options),
         "actions": label_json(model.actions),
         "responses": label_json(model.responses),
         "open_responses": model.open_responses,
         "starts": [{"response": label_json(first), "count": count} for first, count in model.starts.items()],
         "curve": [[steps, bits] for steps, bits in model.curve],
+        "context_steps": model.context_steps,
         "tree": [_context(context) for context in contexts],
-        "machine": _machine(machine) if machine else None,
+        "machine": _machine(machine),
     }
 
 
@@ -61,6 +66,14 @@ def _machine(machine: StateMachine) -> dict[str, Any]:
         "states": machine.states,
         "initial": machine.initial,
         "bits_saved": machine.bits_saved,
+        "of_contexts": machine.of_contexts,
+        "deterministic": machine.deterministic,
+        "steps": machine.steps,
+        "starts": [
+            {"response": label_json(first), "state": state, "probability": probability}
+            for first, state, probability in machine.starts
+        ],
+        "allowed": [label_json(machine.allowed(state)) for state in range(machine.states)],
         "transitions": [
             {
                 "source": transition.source,
@@ -69,6 +82,8 @@ def _machine(machine: StateMachine) -> dict[str, Any]:
                 "target": transition.target,
                 "count": transition.count,
                 "probability": transition.probability,
+                "done": transition.done,
+                "ending": transition.ending,
             }
             for transition in machine.transitions
         ],

@@ -1,7 +1,7 @@
-"""The report for Graphviz: the state machine where there is one, and else the context tree.
+"""The report for Graphviz: the state machine, in AALpy's dialect.
 
-A machine is written in AALpy's dialect. AALpy reads a line at a time with patterns, so each statement has its own
-line, and no line but a state's or an edge's has the word "label".
+AALpy reads a line at a time with patterns, so each statement has its own line, and no line but a state's or an edge's
+has the word "label". What it has no notion of travels in attributes, which it and Graphviz pass over.
 """
 
 from __future__ import annotations
@@ -9,49 +9,22 @@ from __future__ import annotations
 import html
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from histree.engine.model.model import Model
 from histree.engine.model.state_machine import StateMachine, Transition
-from histree.engine.words.labels import Label
+from histree.engine.words.labels import NOTHING, Label
 from histree.report.labels import label_names, label_text
-from histree.report.numbers import percent, whole_bits
+from histree.report.numbers import percent
 from histree.report.states import gather_states, state_name
-from histree.report.view import View
 
 LONGEST_LABEL = 500  # Graphviz refuses a string of over 16 kB
-TREE_LABEL = 60
-TREE_OUTCOMES = 6
+GUESS = ", style=dashed, color=gray, fontcolor=gray"
 
 
 def dot_report(model: Model) -> str:
-    machine = model.machine()
-    statements = _machine(model, machine) if machine else _tree(View(model, TREE_LABEL))
-    return "\n".join(["digraph histree {", "rankdir=LR;", *statements, "}"])
-
-
-def _tree(view: View) -> Iterator[str]:
-    yield 'node [shape=box, style=rounded, fontname="Helvetica", fontsize=11];'
-    yield 'edge [fontname="Helvetica", fontsize=11];'
-    for n, context in enumerate(view.contexts):
-        lines = [f"after {' '.join(view.past(context)[-12:]) or 'anything'}"]
-        if len(context.past) > 12:
-            lines[0] = lines[0].replace(" ", " ... ", 1)
-        if view.has_actions:
-            lines.append(f"do {view.names[context.action]}")
-        lines += [
-            f"  {view.names[response]}  {percent(context.probabilities[response])} ({count:,})"
-            for response, count in list(context.counts.items())[:TREE_OUTCOMES]
-        ]
-        if len(context.counts) > TREE_OUTCOMES:
-            lines.append(f"  +{len(context.counts) - TREE_OUTCOMES:,} more")
-        if context.counts:
-            lines.append(f"saves {whole_bits(context.bits_saved)} bits")
-        text = "".join(_escaped(line) + r"\l" for line in lines)
-        yield f'c{n} [label="{text}"];'
-        if context.parent is not None:
-            yield f"c{context.parent} -> c{n};"
+    return "\n".join(["digraph histree {", "rankdir=LR;", *_machine(model, model.machine()), "}"])
 
 
 def _machine(model: Model, machine: StateMachine) -> Iterator[str]:
@@ -60,30 +33,46 @@ def _machine(model: Model, machine: StateMachine) -> Iterator[str]:
     inputs = {label: _symbol(name, "/") for label, name in _spellings(model.actions).items()}
     # Without probabilities, a colon misleads only a reader that would take what follows it for one.
     colon = ":" if stochastic else r":(?=[\d\s.eE+-]+$)"
-    given = _spellings(move.response for move in machine.transitions)
+    given = _spellings([*(move.response for move in machine.transitions), *(first for first, _, _ in machine.starts)])
     outputs = {label: _symbol(name, colon) for label, name in given.items()}
 
-    def edge(source: int, move: Transition, target: int, probability: float, style: str = "") -> str:
+    def edge(source: int, move: Transition, target: int, probability: float, more: str) -> str:
         text = f"{inputs[move.action]}/{outputs[move.response]}" + (f":{probability}" if stochastic else "")
-        return f'{state_name(source)} -> {state_name(target)} [label="{text}"{style}];'
+        return f'{state_name(source)} -> {state_name(target)} [label="{text}"{more}];'
 
     yield f"// AALpy's automaton_type: {'smm' if stochastic else 'mealy'}. Dashed edges are untried guesses."
     yield 'node [shape=circle, fontname="Helvetica"];'
     yield 'edge [fontname="Helvetica", fontsize=11];'
     for state in states:
-        yield f'{state.name} [label="{state.name}"];'
+        yield f'{state_name(state.number)} [label="{state.name}"{", shape=doublecircle" * state.final}];'
     usual = _usual_moves(machine)
     for state in states:
-        for action in model.actions:
+        for action in state.allowed:
             if moves := state.answers.get(action):
-                for move, probability in zip(moves, _rounded(moves), strict=True):
-                    yield edge(state.number, move, move.target, probability)
-            elif action in usual:
-                # A guess stays where it is, unless that would make a trap of a state with no known way out.
-                target = state.number if state.answers else usual[action].target
-                yield edge(state.number, usual[action], target, 1.0, ", style=dashed, color=gray, fontcolor=gray")
+                for move, probability in zip(moves, _rounded([move.probability for move in moves]), strict=True):
+                    ending = f', ending="{move.ending:.4g}"' if move.ending and not move.done else ""
+                    yield edge(state.number, move, move.target, probability, ending)
+            elif guess := usual.get(action):
+                # A guess stays where it is, unless it ends episodes, or that would make a trap of the state.
+                stays = state.answers and not guess.done
+                yield edge(state.number, guess, state.number if stays else guess.target, 1.0, GUESS)
     yield '__start0 [label="", shape=none];'
-    yield f'__start0 -> {state_name(machine.initial)} [label=""];'
+    yield from _starts(machine, outputs)
+
+
+def _starts(machine: StateMachine, outputs: dict[Any, str]) -> Iterator[str]:
+    """The likeliest comes last, since that is the one which AALpy keeps."""
+    starts = machine.starts
+    shares = _rounded([probability for _, _, probability in starts])
+    for (first, state, probability), share in reversed(list(zip(starts, shares, strict=True))):
+        words, more = [], ""
+        if first is not NOTHING:
+            words.append(outputs[first])
+            more += f', response="{outputs[first]}"'
+        if len(starts) > 1:
+            words.append(percent(probability))
+            more += f', probability="{share}"'
+        yield f'__start0 -> {state_name(state)} [label="{" ".join(words)}"{more}];'
 
 
 def _usual_moves(machine: StateMachine) -> dict[Label, Transition]:
@@ -95,13 +84,13 @@ def _usual_moves(machine: StateMachine) -> dict[Label, Transition]:
     return {move.action: move for move in rising}
 
 
-def _rounded(moves: list[Transition]) -> list[float]:
+def _rounded(probabilities: Sequence[float]) -> list[float]:
     """Short probabilities that still sum to 1: the first and largest takes up the rounding."""
-    rest = [float(f"{move.probability:.4g}") for move in moves[1:]]
+    rest = [float(f"{probability:.4g}") for probability in probabilities[1:]]
     return [round(1.0 - sum(rest), 14), *rest]
 
 
-def _spellings(labels: Iterable[Label]) -> dict[Any, str]:
+def _spellings(labels: Iterable[object]) -> dict[Any, str]:
     """Strings stand as they are, so that a reader of the file gets the user's own symbols back."""
     return label_names(
         labels,

@@ -30,7 +30,6 @@ Box = tuple[complex, complex]  # a centre and a size
 
 
 def machine_figure(view: View) -> str:
-    assert view.machine
     states = busiest(view.states, view.machine.initial)[:MOST_STATES]
     order = {state.number: n for n, state in enumerate(states)}
     arrows: dict[Pair, list[Transition]] = defaultdict(list)
@@ -38,6 +37,8 @@ def machine_figure(view: View) -> str:
         if move.source in order and move.target in order and len(arrows) < MOST_ARROWS:
             arrows[order[move.source], order[move.target]].append(move)
     drawing = _Drawing(len(states), arrows)
+    for start in sorted({0, *(order[state] for _, state, _ in view.machine.starts if state in order)}):
+        drawing.add_entry(start)
     for pair, moves in arrows.items():
         drawing.add_arrow(pair, moves[0].source, _caption(view, moves))
     return drawing.svg([_node(view, state, point) for state, point in zip(states, drawing.points, strict=True)])
@@ -56,12 +57,15 @@ class _Drawing:
             if source != target:
                 self.bearings[source].append(cmath.phase(points[target] - points[source]))
                 self.bearings[target].append(cmath.phase(points[source] - points[target]))
-        entry = _free_side(self.bearings[0] or [0.0])
-        self.bearings[0].append(cmath.phase(entry))
-        path = f"M{_xy(points[0] + entry * (RADIUS + 28))} L{_xy(points[0] + entry * (RADIUS + 2))}"
-        self.lines = [f'<path class="arrow entry" d="{path}"/>']
+        self.lines: list[str] = []
         self.captions: list[str] = []
         self.boxes: dict[int | None, list[Box]] = defaultdict(list)  # of the captions that are in sight together
+
+    def add_entry(self, start: int) -> None:
+        point, side = self.points[start], _free_side(self.bearings[start] or [0.0])
+        self.bearings[start].append(cmath.phase(side))
+        path = f"M{_xy(point + side * (RADIUS + 28))} L{_xy(point + side * (RADIUS + 2))}"
+        self.lines.append(f'<path class="arrow entry" d="{path}"/>')
 
     def add_arrow(self, pair: Pair, state: int, caption: str) -> None:
         source, target = self.points[pair[0]], self.points[pair[1]]
@@ -176,7 +180,7 @@ def _node(view: View, state: State, point: complex) -> str:
     else:
         words = _text("", point, state.name)
     return (
-        f'<g class="state" data-state="{state.number}" tabindex="0" role="button">'
+        f'<g class="state{" final" * state.final}" data-state="{state.number}" tabindex="0" role="button">'
         f'<circle cx="{point.real:.1f}" cy="{point.imag:.1f}" r="{RADIUS}"/>{words}</g>'
     )
 

@@ -214,12 +214,18 @@ function stateMachine() {
     if (state) byId("stage").scrollBy(state.x - stage.x - stage.width / 2, state.y - stage.y - stage.height / 2);
   }
 
+  function next(ending, target) {
+    const state = link(data.states[target][0], () => choose(target));
+    return ending === null ? state : element("span", "", element("span", "hint", `ends ${ending}, or `), state);
+  }
+
   function choose(number, limit = FEW) {
-    const [visits, sign, answers] = data.states[number];
+    const [name, visits, sign, answers, forbidden] = data.states[number];
     byId("state").value = number;
-    const about = [`${grouped(visits)} ${visits === 1 ? "visit" : "visits"}`];
-    if (number === data.initial) about.push("; the start");
+    const about = [name === "end" ? "The episode is over" : `${grouped(visits)} ${visits === 1 ? "visit" : "visits"}`];
+    if (number === data.initial) about.push("; the likeliest start");
     if (sign !== null) about.push("; every way in answers ", element("bdi", "event", sign));
+    if (forbidden.length) about.push("; not allowed: ", ...forbidden.map((action) => element("bdi", "event", action)));
     byId("about-state").replaceChildren(...about);
     for (const part of diagram.querySelectorAll("[data-from], [data-state]")) {
       part.classList.toggle("chosen", Number(part.dataset.from ?? part.dataset.state) === number);
@@ -233,14 +239,14 @@ function stateMachine() {
         outcomes,
         limit,
         empty: "never tried",
-        last: (outcome) => (outcome ? link(`s${outcome.at(-1)}`, () => choose(outcome.at(-1))) : ""),
+        last: (outcome) => (outcome ? next(...outcome.slice(-2)) : ""),
         showMore: () => choose(number, limit + PAGE),
       }));
     }
     table.tBodies[0].replaceWith(body);
   }
 
-  data.states.forEach((_, number) => byId("state").add(new Option(`In state s${number}`, number)));
+  data.states.forEach(([name], number) => byId("state").add(new Option(`In state ${name}`, number)));
   byId("state").onchange = (event) => choose(Number(event.target.value));
   for (const node of diagram.querySelectorAll(".state")) {
     node.onclick = () => choose(Number(node.dataset.state));

@@ -8,7 +8,7 @@ from __future__ import annotations
 import base64
 import hashlib
 import json
-from collections.abc import Iterable
+import math
 from html import escape
 from importlib.resources import files
 from string import Template
@@ -24,6 +24,8 @@ from histree.report.states import State
 from histree.report.view import View
 
 LEAST_KNOWN = 7
+RARE_ANSWERS = 10
+FACTS = 12  # of each of starts, ends and masks
 NOTEBOOK_CONTEXTS = 2_000  # a notebook stores its outputs, so they must stay small
 
 
@@ -31,11 +33,14 @@ def page_report(model: Model, title: str = "", most_contexts: int | None = None)
     view = View(model)
     script = _asset("page.js")
     contexts = _context_rows(view, most_contexts)
+    # A notebook has no room for a machine of more states than it has for contexts.
+    states = view.states if most_contexts is None or len(view.states) <= most_contexts else []
+    machine = _machine(view, drawn=bool(states))
     data = {
         "hasActions": view.has_actions,
         "contexts": contexts,
-        "states": [_state_row(view, state) for state in view.states],
-        "initial": view.machine.initial if view.machine else None,
+        "states": [_state_row(view, state) for state in states],
+        "initial": view.machine.initial,
     }
     hidden = len(view.contexts) - len(contexts)
     return Template(_asset("page.html")).substitute(
@@ -50,10 +55,13 @@ def page_report(model: Model, title: str = "", most_contexts: int | None = None)
         verdict=view.verdict(),
         curve=curve_figure(view),
         least_known_hint=(
-            "The transitions that were tried least." if view.machine else "Where one more try would tell most."
+            "Where one more try would tell most." if view.machine.of_contexts else "The transitions tried least."
         ),
         least_known=_least_known(view),
-        machine=_machine(view) if view.machine else "",
+        rare_answers=_rare_answers(view),
+        machine_first="" if view.machine.of_contexts else machine,
+        machine_last=machine if view.machine.of_contexts else "",
+        covering=view.covering(view.model.context_steps),
         notation=" An event is action/response; a response alone follows any action." * (len(view.actions) > 1),
         left_out=f"This view leaves out {counted(hidden, 'lesser context')}; a saved page has all." if hidden else "",
     )
@@ -77,9 +85,8 @@ def _tiles(view: View) -> str:
         (f"{model.bits_per_step:.3f}", "over the whole run"),
         (f"{view.blind_bits:.3f}", "for a blind guess"),
         (f"{len(view.contexts):,}", "context" if len(view.contexts) == 1 else "contexts"),
+        (f"{view.machine.states:,}", "state" if view.machine.states == 1 else "states"),
     ]
-    if view.machine:
-        tiles.append((f"{view.machine.states:,}", "state" if view.machine.states == 1 else "states"))
     return "".join(f"<div><b>{figure}</b>{meaning}</div>" for figure, meaning in tiles)
 
 
@@ -89,16 +96,45 @@ def _least_known(view: View) -> str:
         where = "".join(f'<bdi class="event">{escape(event)}</bdi>' for event in gap.where) or f"<i>{gap.otherwise}</i>"
         action = f'<td><bdi class="action">{escape(gap.action)}</bdi></td>' if view.has_actions else ""
         rows.append(f'<tr><td>{where}</td>{action}<td class="number">{gap.tries:,}</td></tr>')
-    head = f"<th>{'In' if view.machine else 'After'}</th>{'<th>Do</th>' * view.has_actions}"
+    head = f"<th>{'After' if view.machine.of_contexts else 'In'}</th>{'<th>Do</th>' * view.has_actions}"
     return f'<table><tr>{head}<th class="number">Seen</th></tr>{"".join(rows)}</table>'
 
 
-def _machine(view: View) -> str:
+def _rare_answers(view: View) -> str:
+    rare, rows = view.rare_answers(), []
+    for rarity in rare[:RARE_ANSWERS]:
+        labels = [rarity.where, *[rarity.action] * view.has_actions, rarity.response]
+        cells = "".join(f"<td><bdi>{escape(label)}</bdi></td>" for label in labels)
+        rows.append(f'<tr>{cells}<td class="number">{rarity.count:,} in {rarity.tries:,}</td></tr>')
+    head = f'<tr><th>Where</th>{"<th>Do</th>" * view.has_actions}<th>Answer</th><th class="number">Seen</th></tr>'
+    cut = f" These are the rarest {RARE_ANSWERS} of {len(rare):,}." * (len(rare) > RARE_ANSWERS)
+    section = (
+        '<section id="rare"><h2>Rare answers</h2>'
+        f'<p class="hint">Each contradicts a usual answer: noise, a fault, or a missing state.{cut}</p>'
+        f"<table>{head}{''.join(rows)}</table></section>"
+    )
+    return section if rare else ""
+
+
+def _facts(view: View) -> str:
+    lines = []
+    for title, items in ("Starts", view.starts()), ("Ends", view.ends()), ("Not allowed", view.masks()):
+        chips = "".join(f'<bdi class="event">{escape(item)}</bdi>' for item in items[:FACTS])
+        more = f" and {len(items) - FACTS:,} more" * (len(items) > FACTS)
+        lines += [f'<p class="hint fact">{title}: {chips}{more}</p>'] * bool(items)
+    return "".join(lines)
+
+
+def _machine(view: View, drawn: bool) -> str:
+    if not drawn:
+        summary = f'<p class="hint">{view.machine_summary()} A saved page draws it.</p>'
+        return f'<section id="machine"><h2>State machine</h2>{summary}{_facts(view)}</section>'
+
     from histree.report.machine_figure import MOST_STATES, machine_figure  # it loads numpy
 
     cut = f" Only the {MOST_STATES} busiest are drawn." if len(view.states) > MOST_STATES else ""
     return Template(_asset("machine.html")).substitute(
-        summary=view.machine_summary() + cut, diagram=machine_figure(view)
+        summary=view.machine_summary() + cut, facts=_facts(view), diagram=machine_figure(view)
     )
 
 
@@ -121,20 +157,24 @@ def _context_row(view: View, context: Context, parent: int | None) -> list[Any]:
 
 def _state_row(view: View, state: State) -> list[Any]:
     answers = []
-    for action in view.actions:
+    for action in state.allowed:
         moves = state.answers.get(action, [])
         outcomes = _outcomes(view, [(move.response, move.count, move.probability) for move in moves])
-        answers.append([view.names[action], [[*row, move.target] for row, move in zip(outcomes, moves, strict=True)]])
-    return [state.visits, None if state.sign is NOTHING else view.names[state.sign], answers]
+        for row, move in zip(outcomes, moves, strict=True):
+            row += [percent(move.ending) if move.ending and not move.done else None, move.target]
+        answers.append([view.names[action], outcomes])
+    forbidden = [] if state.final else [view.names[action] for action in state.forbidden(view.actions)]
+    return [state.name, state.visits, None if state.sign is NOTHING else view.names[state.sign], answers, forbidden]
 
 
 def _outcomes(view: View, seen: list[tuple[Label, int, float]]) -> list[list[Any]]:
     total = sum(count for _, count, _ in seen)
     return [
-        [view.names[response], count, percent(chance), *_thousandths((chance, *interval(count, total)))]
+        [view.names[response], count, percent(chance), *_thousandths(chance, *interval(count, total))]
         for response, count, chance in seen
     ]
 
 
-def _thousandths(shares: Iterable[float]) -> list[int]:
-    return [round(share * 1000) for share in shares]
+def _thousandths(chance: float, low: float, high: float) -> list[int]:
+    """The interval is rounded outward, so that it never shrinks to 0% or 100%."""
+    return [round(chance * 1000), math.floor(low * 1000), math.ceil(high * 1000)]

@@ -45,7 +45,7 @@ def table(columns: Sequence[Column], rows: Sequence[Row], width: int) -> list[st
     lines = []
     for row, upper_row in zip(rows, upper_rows, strict=True):
         lines += _lines(upper, widths, upper_row)
-        lines += [INDENT + line for line in _wrapped(row[drop], columns[drop].joint, width - len(INDENT))]
+        lines += [INDENT + line for line in wrapped(row[drop], columns[drop].joint, width - len(INDENT))]
     return lines
 
 
@@ -61,7 +61,7 @@ def _fitted(columns: Sequence[Column], rows: Sequence[Row], width: int) -> tuple
 
 
 def _lines(columns: Sequence[Column], widths: Sequence[int], row: Row) -> list[str]:
-    cells = [_wrapped(cell, column.joint, width) for cell, column, width in zip(row, columns, widths, strict=True)]
+    cells = [wrapped(cell, column.joint, width) for cell, column, width in zip(row, columns, widths, strict=True)]
     lines = [""] * max(map(len, cells))
     for cell, column, width in zip(cells, columns, widths, strict=True):
         for n in range(len(lines)):
@@ -71,7 +71,7 @@ def _lines(columns: Sequence[Column], widths: Sequence[int], row: Row) -> list[s
     return [line.rstrip() for line in lines]
 
 
-def _wrapped(pieces: Cell, joint: str, width: int) -> list[str]:
+def wrapped(pieces: Cell, joint: str, width: int) -> list[str]:
     lines: list[str] = []
     for piece in pieces:
         if lines and cell_len(joined := lines[-1] + joint + piece) <= width:
@@ -79,5 +79,5 @@ def _wrapped(pieces: Cell, joint: str, width: int) -> list[str]:
         elif cell_len(piece) <= width:
             lines.append(piece)
         else:
-            lines += _wrapped(piece.split(" "), " ", width) if " " in piece else chop_cells(piece, width)
+            lines += wrapped(piece.split(" "), " ", width) if " " in piece else chop_cells(piece, width)
     return lines

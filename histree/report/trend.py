@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
 
-from histree.engine.model.model import Model
+from histree.engine.model.contexts import Context
+from histree.engine.model.state_machine import StateMachine
 
 Curve = Sequence[tuple[int, float]]  # steps, and the total bits by then
 Direction = Literal["improving", "learning", "level", "unsettled", "worsening", "unknown"]
@@ -53,10 +54,9 @@ def stretches(curve: Curve, shortest: int = 1) -> list[Stretch]:
     return [Stretch(begin, end, (after - before) / (end - begin)) for (begin, before), (end, after) in pairwise(cuts)]
 
 
-def outcomes(model: Model) -> int:
-    """How many things the model has had to learn: its transitions, or else the responses of its contexts."""
-    machine = model.machine()
-    return len(machine.transitions) if machine else sum(len(context.counts) for context in model.contexts())
+def outcomes(machine: StateMachine, contexts: Sequence[Context]) -> int:
+    """How many things a model has had to learn, in the shorter of its two descriptions."""
+    return sum(len(context.counts) for context in contexts) if machine.of_contexts else len(machine.transitions)
 
 
 def trend(curve: Curve, outcomes: int) -> Trend:

@@ -4,21 +4,23 @@ from __future__ import annotations
 
 import heapq
 import math
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from histree.engine.model.contexts import Context, Event
 from histree.engine.model.model import Model
-from histree.engine.words.labels import ANY, NOTHING, RESET
+from histree.engine.words.labels import ANY, NOTHING, RESET, Label, Mark
+from histree.report.coverage import coverage, evidence
 from histree.report.labels import label_names
-from histree.report.numbers import counted, whole_bits
-from histree.report.states import gather_states, state_name
+from histree.report.numbers import counted, percent, whole_bits
+from histree.report.states import RARE, State, gather_states, state_name
 from histree.report.trend import outcomes, trend
 
 VERDICTS = {
     "improving": "Still improving",
     "learning": "Still learning",
-    "level": "No longer improving",
+    "level": "No longer improving, but not proved right",
     "unsettled": "Not settled",
     "worsening": "More surprised lately",
     "unknown": "Too few steps to tell whether it is still improving",
@@ -35,6 +37,17 @@ class Gap:
     tries: int
 
 
+@dataclass(frozen=True)
+class Rarity:
+    """An answer that was seldom given where another is usual."""
+
+    where: str
+    action: str
+    response: str
+    count: int
+    tries: int
+
+
 class View:
     def __init__(self, model: Model, longest_label: int | None = None) -> None:
         self.model = model
@@ -42,8 +55,9 @@ class View:
         self.contexts = model.contexts()
         self.forks = {id(self.contexts[c.parent]) for c in self.contexts if c.parent is not None}
         self.machine = model.machine()
-        self.states = gather_states(self.machine) if self.machine else []
-        self.trend = trend(model.curve, outcomes(model))
+        self.states = gather_states(self.machine)
+        self._outcomes = outcomes(self.machine, self.contexts)
+        self.trend = trend(model.curve, self._outcomes)
         self.names = label_names(self._labels_shown(), longest_label)
         self.has_actions = model.actions != (None,)
         self.blind_bits = math.log2(max(len(model.responses), 1))
@@ -55,8 +69,8 @@ class View:
         for context in self.contexts:
             yield from context.counts
             yield from (response for _, response in context.past)
-        if self.machine:
-            yield from (move.response for move in self.machine.transitions)
+        yield from (first for first, _, _ in self.machine.starts)
+        yield from (move.response for move in self.machine.transitions)
 
     def event(self, event: Event) -> str:
         action, response = event
@@ -85,33 +99,84 @@ class View:
         )
 
     def verdict(self) -> str:
+        """How the surprise goes, and then what is known of the machine. Neither is shown without the other."""
+        return f"{self._progress()} {evidence(coverage(self.states), self.has_actions)}"
+
+    def _progress(self) -> str:
         recent, earlier = self.trend.recent, self.trend.earlier
         verdict = VERDICTS[self.trend.direction]
         if earlier is None:
             return f"{verdict}."
         if self.trend.direction == "learning":
-            return f"{verdict}: {self.model.steps:,} steps are few for the {outcomes(self.model):,} outcomes found."
+            return f"{verdict}: {self.model.steps:,} steps are few for the {self._outcomes:,} outcomes found."
         return f"{verdict}: {recent.rate:.3f} in the last {recent.steps:,} steps, {earlier.rate:.3f} before them."
 
+    def covering(self, steps: int) -> str:
+        """What to add where counts leave out a part of the run."""
+        return f" Counts cover {steps:,} of the {self.model.steps:,} steps." if steps < self.model.steps else ""
+
     def machine_summary(self) -> str:
-        assert self.machine
-        return (
-            f"{counted(self.machine.states, 'state')}, starting in {state_name(self.machine.initial)}; "
-            f"{whole_bits(self.machine.bits_saved)} bits shorter than the context tree."
-        )
+        machine = self.machine
+        size = counted(machine.states, "state") + " with the end" * any(state.final for state in self.states)
+        if not self.starts():
+            size += f", starting in {state_name(machine.initial)}"
+        worth = f"{whole_bits(machine.bits_saved)} bits shorter than the context tree"
+        return f"{size}; {'made from the contexts' if machine.of_contexts else worth}.{self.covering(machine.steps)}"
+
+    def starts(self) -> list[str]:
+        """Empty where there is one start, with no first response."""
+        starts = self.machine.starts
+        if len(starts) <= 1 and all(first is NOTHING for first, _, _ in starts):
+            return []
+        return [self.outcome(first, probability, state) for first, state, probability in starts]
+
+    def outcome(self, response: Label | Mark, probability: float, state: int) -> str:
+        chance = "" if probability == 1 else f" {percent(probability)}"
+        return f"{self.names[response]}{chance} -> {self.states[state].name}"
+
+    def ends(self) -> list[str]:
+        """The events that ended an episode for good, most frequent first. An action stands alone if it always did."""
+        going_on = {move.action for move in self.machine.transitions if not move.done}
+        ends: Counter[str] = Counter()
+        for move in self.machine.transitions:
+            if move.done:
+                always = move.action not in going_on and len(self.actions) > 1
+                name = f"{self.names[move.action]}/(any)" if always else self.event((move.action, move.response))
+                ends[name] += move.count
+        return [name for name, _ in ends.most_common()]
+
+    def masks(self) -> list[str]:
+        """Each action that some states do not allow, with how many."""
+        masked = [state for state in self.states if not state.final and len(state.allowed) < len(self.actions)]
+        counts = Counter(action for state in masked for action in state.forbidden(self.actions))
+        return [f"{self.names[action]} in {counted(count, 'state')}" for action, count in counts.most_common()]
+
+    def rare_answers(self) -> list[Rarity]:
+        """The answers that contradict a usual one, the rarest first. One of many that are all rare is no such thing."""
+        rare = [
+            Rarity(self._place(at), self.names[action], self.names[response], count, tries)
+            for at, action, counts in self._tallies()
+            if len(counts) > 1 and 2 * max(counts.values()) > (tries := sum(counts.values()))
+            for response, count in counts.items()
+            if count < RARE * tries
+        ]
+        return sorted(rare, key=lambda rarity: rarity.count / rarity.tries)
+
+    def _tallies(self) -> Iterator[tuple[State | Context, Label, Mapping[Label, int]]]:
+        if self.machine.of_contexts:
+            return ((context, context.action, context.counts) for context in self.contexts)
+        return ((state, action, state.responses(action)) for state in self.states for action in state.answers)
+
+    def _place(self, at: State | Context) -> str:
+        return f"in {at.name}" if isinstance(at, State) else f"after {' '.join(self.past(at)) or self.empty_past(at)}"
 
     def least_known(self, most: int) -> list[Gap]:
         """The machine's least tried transitions, or else the contexts where one more try would tell most."""
-        if self.machine:
-            actions = self.actions
-            tries = (
-                (sum(answer.count for answer in state.answers.get(action, ())), state.number, index)
-                for state in self.states
-                for index, action in enumerate(actions)
-            )
+        if not self.machine.of_contexts:
+            pairs = ((state, action) for state in self.states for action in state.allowed)
             return [
-                Gap([state_name(number)], "", self.names[actions[index]], count)
-                for count, number, index in heapq.nsmallest(most, tries)
+                Gap([state.name], "", self.names[action], state.tries(action))
+                for state, action in heapq.nsmallest(most, pairs, key=lambda pair: pair[0].tries(pair[1]))
             ]
         # A context with no counts and some children is only a fork in the tree: longer ones answer for it.
         open_ended = (context for context in self.contexts if context.counts or id(context) not in self.forks)

@@ -2,13 +2,14 @@
 
 import math
 import random
+from collections import Counter
 from dataclasses import dataclass
 
 import pytest
 
 from histree.engine.model.contexts import Context
 from histree.engine.model.state_machine import StateMachine, Transition
-from histree.engine.words.labels import ANY
+from histree.engine.words.labels import ANY, NOTHING
 
 
 @dataclass(frozen=True)
@@ -22,11 +23,14 @@ class WrittenModel:
     open_responses = False
     options = Options()
     resets = 1
-    steps = 4096
+    steps = context_steps = 4096
 
     def __init__(self, actions, responses, contexts, machine=None):
         self.actions, self.responses, self.starts = tuple(actions), tuple(responses), {}
         self._contexts, self._machine = tuple(contexts), machine
+        if machine is None:
+            moves = [(0, action, self.responses[0], 0, 9) for action in actions]
+            self._machine = written_machine(moves, actions, of_contexts=True)
         marks = sorted({round(2 ** (n / 8)) for n in range(97)})
         self.curve = tuple((steps, 0.2 * steps + 40 * math.tanh(steps / 50)) for steps in marks)
         self.bits_per_step = self.curve[-1][1] / self.steps
@@ -44,17 +48,23 @@ def context(past, action, counts, bits_saved, parent=None, information=0.01):
     return Context(tuple(past), action, counts, shares, bits_saved, information, parent)
 
 
-def machine_model(moves, states=None, actions=None):
-    """`moves` are (source, action, response, target, count)."""
-    tries = {}
-    for source, action, _, _, count in moves:
-        tries[source, action] = tries.get((source, action), 0) + count
-    transitions = tuple(Transition(*move, move[4] / tries[move[:2]]) for move in moves)
+def written_machine(moves, actions, starts=((NOTHING, 0, 1.0),), masks=None, of_contexts=False):
+    tries = Counter()
+    for source, action, _, _, count, *_ in moves:
+        tries[source, action] += count
+    transitions = tuple(
+        Transition(*move[:5], move[4] / tries[move[:2]], done=move[5:] == (1,), ending=sum(move[5:])) for move in moves
+    )
+    states = 1 + max(max(move[0], move[3]) for move in moves)
+    return StateMachine(states, 0, transitions, 321.0, tuple(starts), of_contexts, tuple(actions), masks or {})
+
+
+def machine_model(moves, actions=None, **more):
+    """`moves` are (source, action, response, target, count), and then the share that ended an episode, if any did."""
     actions = actions or list(dict.fromkeys(move[1] for move in moves))
     responses = list(dict.fromkeys(move[2] for move in moves))
-    states = states or 1 + max(max(move[0], move[3]) for move in moves)
     contexts = [context([], action, {responses[0]: 1}, 0) for action in actions]
-    return WrittenModel(actions, responses, contexts, StateMachine(states, 0, transitions, 321.0))
+    return WrittenModel(actions, responses, contexts, written_machine(moves, actions, **more))
 
 
 @pytest.fixture(name="machine_model", scope="session")
@@ -161,3 +171,29 @@ def awkward_machine(request, awkward_labels):
     if request.param == "stochastic":
         moves.append((1, awkward_labels[0], awkward_labels[1], 1, 1))
     return machine_model(moves)
+
+
+@pytest.fixture(scope="session")
+def gate():
+    """Two starts, a mask, an untried action, an answer that ends the episode, and one that sometimes does."""
+    return machine_model(
+        [(0, "wait", "green", 1, 30, 0.2), (1, "wait", "green", 1, 1), (1, "cross", "safe", 2, 39, 1)],
+        actions=["wait", "cross", "wave"],
+        starts=[("red", 0, 0.75), ("green", 1, 0.25)],
+        masks={0: ("wait", "wave"), 2: ()},
+    )
+
+
+@pytest.fixture(scope="session")
+def crashing():
+    """A ring too large for a screen, whose least busy state crashed 3 times beside 2,000."""
+    ring = [(n, action, "ok", (n + (action == "next")) % 90, 9000) for n in range(90) for action in ("next", "wait")]
+    return machine_model([*ring[:-1], (89, "wait", "ok", 89, 2000), (89, "wait", "crash", 89, 3)])
+
+
+@pytest.fixture(scope="session")
+def crashing_tree():
+    """The context that saves least has the rare answer, among others."""
+    dull = [context([(ANY, n)], "wait", {"ok": 50}, 100 - n) for n in range(60)]
+    counts = {"ok": 2000, "slow": 300, "busy": 200, "late": 150, "crash": 3}
+    return WrittenModel(["wait"], [*counts, *range(60)], [*dull, context([(ANY, "ok")], "wait", counts, 0)])

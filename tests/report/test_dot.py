@@ -7,6 +7,7 @@ from aalpy.utils import bisimilar, load_automaton_from_file
 
 import histree
 from histree.report.formats import render
+from tests.worlds import Fork, play_fork
 
 needs_graphviz = pytest.mark.skipif(not shutil.which("dot"), reason="Graphviz is not installed")
 
@@ -35,20 +36,6 @@ def plain(labels):
         for label in labels
         if isinstance(label, str) and label.isprintable() and label not in ("", "1", "(start)")
     ]
-
-
-@needs_graphviz
-def test_graphviz_draws_each_context(lamp):
-    lines = [line.strip() for line in drawn(lamp)]
-    first = lines.index("after left/dark light")
-    assert lines[first + 1 : first + 5] == ["do right", "dark  31% (81)", "light  69% (182)", "saves 30 bits"]
-
-
-@needs_graphviz
-def test_graphviz_draws_a_trees_labels_as_text(awkward_tree):
-    assert {"do &amp;", "do \\N", "do 'say \"hi\"'", "do '<b>bold</b>'", r"do '\x1b[31mred'"} <= set(
-        drawn(awkward_tree)
-    )
 
 
 @needs_graphviz
@@ -110,3 +97,40 @@ def test_a_learned_machine_answers_in_aalpy_as_the_original_does(machine_model, 
     original = load_automaton_from_file(path, "mealy")
     learned = load_automaton_from_file(saved(histree.explore(path, 3000)), "mealy")
     assert bisimilar(learned, original)
+
+
+def test_starts_masks_and_ends_come_back_to_our_reader_and_aalpy_takes_the_likeliest_start(saved):
+    path = saved(histree.explore(Fork(), 4000))
+    world = histree.world(path)
+    firsts = [play_fork(world, seed) for seed in range(300)]
+    assert firsts.count("go left") / 300 == pytest.approx(2 / 3, abs=0.1)
+    mealy = load_automaton_from_file(path, "mealy")
+    assert mealy.execute_sequence(mealy.initial_state, ["on", "on", "left"]) == ["hall", "fork", "win"]
+
+
+def test_an_answer_that_only_sometimes_ends_an_episode_comes_back_so(machine_model, saved):
+    [[cell]] = histree.world(saved(machine_model([(0, "a", "x", 0, 100, 0.25)]))).known_table().rows
+    assert {outcome.done: outcome.probability for outcome in cell} == {False: 0.75, True: 0.25}
+
+
+def test_awkward_first_responses_come_back(machine_model, awkward_labels, saved):
+    firsts = plain(awkward_labels)
+    model = machine_model([(0, "a", "x", 0, 1)], starts=[(first, 0, 1 / len(firsts)) for first in firsts])
+    assert {start.response for start in histree.world(saved(model)).known_table().starts} == set(firsts)
+    assert len(load_automaton_from_file(saved(model), "mealy").states) == 1
+
+
+@needs_graphviz
+def test_graphviz_draws_the_starts_and_the_end(gate):
+    assert {"red 75%", "green 25%", "end"} <= set(drawn(gate))
+
+
+def test_a_model_of_contexts_is_written_as_a_machine(saved):
+    model = histree.explore("toggle", 2000)
+    assert model.machine().of_contexts
+    assert len(load_automaton_from_file(saved(model), "smm").states) == model.machine().states
+    assert set(histree.world(saved(model)).responses) == set(model.responses)
+
+
+def test_an_empty_model_loads_in_aalpy(saved):
+    assert len(load_automaton_from_file(saved(histree.Learner(["a"]).model()), "mealy").states) == 1

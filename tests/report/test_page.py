@@ -56,7 +56,7 @@ def test_a_context_shows_its_distribution_with_counts_and_intervals(visit, lamp)
     page = visit(render(lamp, "html"))
     assert rules(page).count() == 5
     cells = rules(page).filter(has_text="left/dark").locator("td").all_text_contents()
-    assert cells == ["left/darklight", "right", "dark", "", "31%", "25.5–36.6%", "81", "30"]  # noqa: RUF001
+    assert cells == ["left/darklight", "right", "dark", "", "31%", "25.5–36.7%", "81", "30"]  # noqa: RUF001
 
 
 def test_the_page_has_the_curve_and_what_is_least_known(visit, lamp):
@@ -134,6 +134,28 @@ def test_choosing_a_state_lists_what_it_does(visit, turnstile):
     page.click(".state[data-state='1']")
     assert page.locator("#machine .response").all_text_contents() == ["refund", "turn"]
     assert page.locator(".caption.chosen").all_text_contents() == ["push/turn", "coin/refund"]
+
+
+def test_the_page_shows_starts_ends_and_what_is_not_allowed(visit, gate):
+    page = visit(render(gate, "html"))
+    assert page.locator(".arrow.entry").count() == 2
+    facts = page.locator(".fact bdi").all_text_contents()
+    assert facts == ["red 75% -> s0", "green 25% -> s1", "cross/(any)", "cross in 1 state"]
+    assert "not allowed: cross" in page.text_content("#about-state")
+    assert "ends 20%, or s1" in page.text_content("#machine tbody")
+    page.click(".state.final")
+    assert "The episode is over" in page.text_content("#about-state")
+
+
+def test_the_page_points_out_a_rare_answer(visit, crashing):
+    page = visit(render(crashing, "html"))
+    assert page.locator("#rare td").all_text_contents() == ["in s89", "wait", "crash", "3 in 2,003"]
+
+
+def test_a_notebook_leaves_out_the_states_of_a_large_machine(visit, crashing):
+    page = visit(page_report(crashing, most_contexts=50))
+    assert "90 states" in page.text_content("#machine")
+    assert page.locator(".state").count() == 0
 
 
 def test_labels_stay_text_in_the_tree_and_the_title(visit, awkward_tree):

@@ -30,11 +30,13 @@ def test_a_fork_that_longer_contexts_cover_is_not_called_least_known(lamp):
     assert text_report(lamp).endswith("Least known: after left/dark light, do right (seen 263 times).")
 
 
-@pytest.mark.parametrize(("width", "height"), [(100, 40), (80, 22), (40, 30)])
-def test_every_report_fits_its_screen(forest, awkward_tree, awkward_machine, machine_model, width, height):
+@pytest.mark.parametrize(("width", "height"), [(100, 40), (80, 22), (40, 30), (40, 22)])
+def test_every_report_fits_its_screen(
+    forest, awkward_tree, awkward_machine, machine_model, gate, crashing, width, height
+):
     ring = machine_model([(n, a, "long" * 50 + a, (n + 1) % 500, 1) for n in range(500) for a in "abc"])
     wide = machine_model([(0, f"action{n}", f"response{n}", 0, 1) for n in range(300)])
-    for model in (forest, awkward_tree, awkward_machine, ring, wide):
+    for model in (forest, awkward_tree, awkward_machine, ring, wide, gate, crashing):
         lines = text_report(model, width=width, height=height).splitlines()
         assert len(lines) <= height
         assert max(map(cell_len, lines)) <= width
@@ -94,3 +96,49 @@ def test_a_label_keeps_the_middle_that_tells_it_from_another():
 
 def test_a_plain_word_needs_no_quotes():
     assert [label_text(label) for label in ("up", "7", 7, "go up", "")] == ["up", "7", "7", "'go up'", "''"]
+
+
+def prose(text):
+    return " ".join(text.split())
+
+
+def test_the_grid_shows_starts_ends_and_what_is_not_allowed(gate):
+    text = text_report(gate)
+    assert "Starts: red 75% -> s0, green 25% -> s1." in text
+    assert rows(text)[:3] == [
+        ["in", "wait", "cross", "wave", "visits"],
+        ["s0", "green -> s1 (ends 20%)", "-", "?", "30"],
+        ["s1", "green -> s1", "safe -> end", "?", "40"],
+    ]
+    assert ["cross", "(not allowed)"] in rows(text_report(gate, height=None))
+
+
+def test_counts_that_cover_a_part_of_the_run_say_so(gate, crashing):
+    assert "Counts cover 70 of the 4,096 steps." in prose(text_report(gate))
+    assert "Counts cover" not in prose(text_report(crashing))
+
+
+def test_the_verdict_says_what_is_known_of_the_machine(gate, turnstile):
+    assert "5 state-action pairs: 2 never tried, 1 tried once; none gave two answers." in prose(text_report(gate))
+    text = prose(text_report(turnstile))
+    assert "No longer improving, but not proved right" in text
+    assert "each tried at least 3 times; 1 gave several answers (noise, or a missing state)" in text
+    assert "never told apart" in text
+
+
+def test_a_rare_answer_is_in_the_grid_and_in_the_shortened_listing(crashing):
+    assert "ok 99.9% -> s89, crash 0.1% -> s89 (3)" in text_report(crashing)
+    narrow = text_report(crashing, width=60)
+    assert "A lone answer" in narrow
+    assert "crash 0.1% -> s89 (3)" in narrow
+
+
+@pytest.mark.parametrize(("width", "height"), [(100, 40), (80, 22), (40, 30), (40, 22)])
+def test_a_rare_answer_is_named_however_little_room_there_is(crashing, crashing_tree, width, height):
+    assert "in s89, wait gave crash 3 times in 2,003" in prose(text_report(crashing, width=width, height=height))
+    assert "after ok, wait gave crash 3 times in 2,653" in prose(text_report(crashing_tree, width=width, height=height))
+
+
+def test_a_cell_of_many_answers_keeps_its_rarest(machine_model):
+    model = machine_model([(0, "a", f"r{count}", 0, count) for count in (2000, 400, 300, 200, 100, 3)])
+    assert "+3 more, r3 <0.1% -> s0 (3)" in text_report(model)

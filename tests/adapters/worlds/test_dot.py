@@ -143,12 +143,25 @@ def test_published_models_are_complete(shared_data, name, states, actions):
 @pytest.mark.parametrize("chance", [1.0, 0.75])
 def test_a_machine_that_we_drew_reads_back(written, law, label, chance):
     moves = [Transition(0, label, label, 0, 3, chance), Transition(0, label, "other", 0, 1, 1 - chance)]
-    machine = StateMachine(1, 0, tuple(move for move in moves if move.probability), 1.0)
+    machine = StateMachine(1, 0, tuple(move for move in moves if move.probability), 1.0, actions=(label,))
     model = SimpleNamespace(actions=(label,), responses=(label, "other"), machine=lambda: machine)
     world = written("drawn.dot", dot_report(model))
     assert law(world, label) == {move.response: move.probability for move in machine.transitions}
 
 
-def test_a_tree_that_we_drew_is_said_to_be_no_world(written):
+def test_a_tree_that_an_earlier_release_drew_is_said_to_be_no_world(written):
     with pytest.raises(histree.InputError, match="draws a context tree"):
-        written("tree.dot", dot_report(histree.fit(list("abab"))))
+        written("tree.dot", 'digraph histree {\nc0 [label="after anything"];\nc0 -> c1;\n}')
+
+
+@pytest.mark.parametrize(
+    ("lines", "message"),
+    [
+        (['a -> a [label="x/y", ending=often]'], "line 3: .* has ending='often'"),
+        (['a -> a [label="x/y", ending=2]'], "a number from 0 to 1"),
+        (["__start0 -> a [probability=0.1]", 'a -> a [label="x/y"]'], "sum to 0.6"),
+    ],
+)
+def test_a_bad_share_is_explained(written, lines, message):
+    with pytest.raises(histree.InputError, match=message):
+        written("bad.dot", graph(*lines))
