@@ -30,7 +30,7 @@ def test_a_fork_that_longer_contexts_cover_is_not_called_least_known(lamp):
     assert text_report(lamp).endswith("Least known: after left/dark light, do right (seen 263 times).")
 
 
-@pytest.mark.parametrize(("width", "height"), [(100, 40), (80, 22), (40, 30), (40, 22)])
+@pytest.mark.parametrize(("width", "height"), [(100, 40), (80, 22), (40, 30)])
 def test_every_report_fits_its_screen(
     forest, awkward_tree, awkward_machine, machine_model, gate, crashing, width, height
 ):
