@@ -33,7 +33,7 @@ def coverage(states: Sequence[State]) -> Coverage:
 
 def evidence(found: Coverage, has_actions: bool) -> str:
     """How well the machine's pairs were tried, whether they agree, and what cannot be ruled out."""
-    pairs = counted(found.pairs, "state-action pair" if has_actions else "state")
+    pairs = f"The machine has {counted(found.pairs, 'state-action pair')}" if has_actions else "The machine's states"
     tried = "tried" if has_actions else "seen"
     thin = [f"{n:,} {how}" for n, how in ((found.untried, f"never {tried}"), (found.tried_once, f"{tried} once")) if n]
     tries = ", ".join(thin) or f"each {tried} at least {counted(found.fewest_tries, 'time')}"

@@ -76,6 +76,8 @@ class _Drawing:
         else:
             others = [point for point in near if point not in (source, target)]
             path, spots = _arc(source, target, pair[::-1] in self.pairs, others)
+            # A caption that is longer than its arrow would cover the states at its ends.
+            spots += [spots[0] + side * rise for rise in (RADIUS, RADIUS + LETTER.imag) for side in (-1j, 1j)]
         quiet = not (self.captioned and pair in self.likely)
         boxes = self.boxes[state if quiet else None]
         obstacles = boxes + [(point, RADIUS * (2 + 2j)) for point in near]

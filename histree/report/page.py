@@ -132,7 +132,11 @@ def _machine(view: View, drawn: bool) -> str:
 
     from histree.report.machine_figure import MOST_STATES, machine_figure  # it loads numpy
 
-    cut = f" Only the {MOST_STATES} busiest are drawn." if len(view.states) > MOST_STATES else ""
+    cut = (
+        f" Only {MOST_STATES} are drawn: those with rare answers, and then the busiest."
+        if len(view.states) > MOST_STATES
+        else ""
+    )
     return Template(_asset("machine.html")).substitute(
         summary=view.machine_summary() + cut, facts=_facts(view), diagram=machine_figure(view)
     )
