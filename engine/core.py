@@ -99,7 +99,8 @@ class Core:
             self._resettable = options.resettable
 
     def _begin_experiments(self) -> None:
-        self.consolidate()
+        if not self.record.has_experimented:
+            self.consolidate()
         self.record.has_experimented = True
 
     def consolidate(self) -> None:
