@@ -16,8 +16,9 @@ from histree.engine.errors import EnvironmentFailure
 from histree.engine.words.labels import Label, quoted
 from histree.protocol.connection import Connection
 from histree.protocol.errors import ProtocolError, Side
-from histree.protocol.framing import pack
+from histree.protocol.framing import pack, unpack
 from histree.protocol.messages import Act, Bye, Hello, Message, Ready, Reset, Respond, to_map
+from histree.protocol.numbering import KEY
 from histree.protocol.states import State
 from histree.protocol.timeouts import TICK_SECONDS, timed_out
 
@@ -82,7 +83,7 @@ class _Probe:
 
     def __init__(self, link: Link, timeout: float) -> None:
         self.link = link
-        self.connection = Connection(Side.LEARNER)
+        self.connection = Connection(Side.LEARNER, numbering=True)
         self.allowed: tuple[Label, ...] | None = None
         self.met_allowed = False
         self.transcript: list[tuple[Message, Message]] = []
@@ -94,8 +95,7 @@ class _Probe:
         return self.connection.state
 
     def ask(self, request: Message, extra: dict[str, Any] | None = None, in_pieces: bool = False) -> Message:
-        self.connection.send(request)
-        data = pack((extra or {}) | to_map(request))
+        data = pack((extra or {}) | unpack(self.connection.send(request)))
         for piece in (data[:1], data[1:-1], data[-1:]) if in_pieces else (data,):
             self.link.write_all(piece, min(self._timeout, _CLOSE_SECONDS))
             if in_pieces:
@@ -267,7 +267,8 @@ class _Checker:
             self._note("done", "passed")
         self._note("done", "unchecked", f"No episode ended in {steps} steps.")
         self._note("act", "passed", f"{steps} steps.")
-        self._note("one-reply", "passed")
+        unnumbered = f"It echoes no {KEY}, so a run must pause before each save."
+        self._note("one-reply", "passed", "" if probe.connection.numbered else unnumbered)
         self._note("alphabet", "passed", "" if self._hello and self._hello.responses else "Its alphabet is open.")
         self._note("allowed", *(("passed", "") if probe.met_allowed else ("unchecked", "It never sent allowed.")))
 
@@ -315,8 +316,8 @@ class _Checker:
         stranger = "no such action"
         while stranger in self._hello.actions:
             stranger += "!"
-        probe.connection.send(self._action(probe))
-        probe.link.write(pack(to_map(Act(stranger))))
+        request = unpack(probe.connection.send(self._action(probe)))
+        probe.link.write(pack(request | to_map(Act(stranger))))
         with suppress(_Unchecked):
             try:
                 probe.expect("refusal")

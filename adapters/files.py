@@ -5,6 +5,7 @@ from __future__ import annotations
 import glob
 import os
 import shutil
+from collections.abc import Callable
 from pathlib import Path
 
 from histree.engine.errors import HistreeError, InputError
@@ -16,7 +17,7 @@ class SaveError(HistreeError):
 
 def check_writable(path: str | os.PathLike[str], *, overwrite: bool, way_out: str = "") -> None:
     """Refuse, before any work is done, a file that could not be written or that nobody asked to replace."""
-    target = _regular_file(path)
+    target = regular_file(path)
     if target.exists() and not overwrite:
         raise InputError(f"{path} already exists. {way_out or 'Choose another name, or use --force to replace it.'}")
     if not target.parent.is_dir():
@@ -25,9 +26,12 @@ def check_writable(path: str | os.PathLike[str], *, overwrite: bool, way_out: st
         raise InputError(f"Cannot write {path}: permission denied. Choose another place.")
 
 
-def atomic_write(path: str | os.PathLike[str], data: bytes) -> None:
-    """Replace a file, so that after any crash it holds either its old bytes or all of the new."""
-    target = _regular_file(path)
+def atomic_write(path: str | os.PathLike[str], data: bytes, prepare: Callable[[Path], None] = lambda new: None) -> None:
+    """Replace a file, so that after any crash it holds either its old bytes or all of the new.
+
+    `prepare` is shown the new file just before it takes the name.
+    """
+    target = regular_file(path)
     partial = target.with_name(f"{_partial_prefix(target)}{os.urandom(4).hex()}")
     try:
         with partial.open("xb") as file:
@@ -36,6 +40,7 @@ def atomic_write(path: str | os.PathLike[str], data: bytes) -> None:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
+        prepare(partial)
         partial.replace(target)
     except OSError as error:
         kept = " The previous file is unchanged." if target.exists() else ""
@@ -47,7 +52,7 @@ def atomic_write(path: str | os.PathLike[str], data: bytes) -> None:
 
 def remove_partial_saves(path: str | os.PathLike[str]) -> None:
     """Remove what a run that was killed in the middle of a save left beside its file."""
-    target = _regular_file(path)
+    target = regular_file(path)
     for partial in target.parent.glob(glob.escape(_partial_prefix(target)) + "[0-9a-f]" * 8):
         partial.unlink(missing_ok=True)
 
@@ -56,7 +61,7 @@ def _partial_prefix(target: Path) -> str:
     return f".{target.name[:50]}.partial-"
 
 
-def _regular_file(path: str | os.PathLike[str]) -> Path:
+def regular_file(path: str | os.PathLike[str]) -> Path:
     """Where the bytes go. A rename would otherwise replace a symbolic link, or a device such as /dev/null."""
     if os.path.exists(path) and not os.path.isfile(path):
         raise InputError(f"Cannot write {path}: it is not an ordinary file. Give the name of a file.")

@@ -6,10 +6,15 @@
 // A real project would take `encode` and `decode` from a msgpack package.
 "use strict";
 
-// Enough for what this door says: booleans, small integers, and short strings, arrays and maps.
+// Enough for what this door says: booleans, natural numbers of 32 bits, and short strings, arrays and maps.
 function encode(value) {
   if (typeof value === "boolean") return [value ? 0xc3 : 0xc2];
-  if (typeof value === "number") return [value];
+  if (typeof value === "number") {
+    if (value < 2 ** 7) return [value];
+    if (value < 2 ** 8) return [0xcc, value];
+    if (value < 2 ** 16) return [0xcd, value >> 8, value & 255];
+    return [0xce, ...[24, 16, 8, 0].map((shift) => (value >>> shift) & 255)];
+  }
   if (typeof value === "string") return [0xa0 + Buffer.byteLength(value), ...Buffer.from(value)];
   if (Array.isArray(value)) return [0x90 + value.length, ...value.flatMap(encode)];
   const entries = Object.entries(value);
@@ -56,16 +61,18 @@ let luck = 0;
 const random = () => (luck = (Math.imul(luck, 1664525) + 1013904223) >>> 0) / 2 ** 32;
 
 function answer(request) {
+  // The id ties a reply to its request.
+  const reply = (message) => send("id" in request ? { ...message, id: request.id } : message);
   if (request.type === "reset") {
     if ("seed" in request) luck = request.seed;
     locked = true;
-    send({ type: "ready" });
+    reply({ type: "ready" });
   } else if (request.type === "act" && request.action === "push") {
-    send(locked ? { type: "respond", response: "shut" } : { type: "respond", response: "opens", done: true });
+    reply(locked ? { type: "respond", response: "shut" } : { type: "respond", response: "opens", done: true });
   } else if (request.type === "act" && request.action === "turn") {
     const stuck = random() < 0.25;
     if (!stuck) locked = !locked;
-    send({ type: "respond", response: stuck ? "stuck" : "click" });
+    reply({ type: "respond", response: stuck ? "stuck" : "click" });
   } else {
     if (request.type !== "bye" && request.type !== "error") {
       send({ type: "error", code: "request", message: "no such request or action" });

@@ -44,18 +44,19 @@ def explore(
     `resume` from the file `out`. `bins`, `mapping`, `reward` and `actions` are those of `histree.world`, `options` are
     those of `Learner`, and the other keywords are those of `histree explore`.
 
-    If the run fails or is interrupted after a step, the exception's `learner` attribute holds what was learned.
+    If the run fails or is interrupted after a step, the exception's `learner` attribute holds what was learned,
+    unless the environment answered twice and some steps may be askew.
     """
     if resume and learner is not None:
         raise InputError("Give resume=True to go on from the file, or learner=... to go on from that, but not both.")
     world = WorldOptions(bins, mapping, reward, actions)
     target = Target(env, lines=None if lines is None else Lines(lines), timeout=timeout, world=world)
-    files = RunFiles(out, log, resume=resume, force=force)
-    session = Session(steps, seconds=seconds, learner=files.resumed or learner, **options)
-    try:
-        run(session, target, files, workers=workers)
-    except (HistreeError, KeyboardInterrupt) as error:
-        if session.steps_taken:
-            vars(error)["learner"] = session.learner
-        raise
+    with RunFiles(out, log, resume=resume, force=force) as files:
+        session = Session(steps, seconds=seconds, learner=files.resumed or learner, **options)
+        try:
+            run(session, target, files, workers=workers)
+        except (HistreeError, KeyboardInterrupt) as error:
+            if session.steps_taken and not session.askew:
+                vars(error)["learner"] = session.learner
+            raise
     return session.learner.model()

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Literal
 
-from histree.adapters import model_file
+from histree.adapters.claims import Claim
 from histree.adapters.files import check_writable
 from histree.adapters.logs.batch import CUT, NONE, START, Batch, outside
 from histree.adapters.logs.layout import listed
@@ -54,14 +54,15 @@ def fit(
     if out is not None:
         check_writable(out, overwrite=force, way_out="Choose another name, or replace it with force=True.")
     fitting = Fitting(learner, options)
-    if learner is not None and source.repeatable:
-        fitting.check(source)
-    fitted = fitting.learn(source)
-    fitted.consolidate()
+    with nullcontext() if out is None else Claim(out) as claim:
+        if learner is not None and source.repeatable:
+            fitting.check(source)
+        fitted = fitting.learn(source)
+        fitted.consolidate()
+        if claim:
+            claim.write(fitted.to_bytes())
     for message in source.reading.warnings:
         warnings.warn(message, stacklevel=2)
-    if out is not None:
-        model_file.save(fitted, out)
     return fitted.model()
 
 

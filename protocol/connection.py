@@ -8,18 +8,24 @@ from typing import Final
 from histree.engine.words.labels import NOTHING, Label, quoted
 from histree.protocol.errors import LocalProtocolError, ProtocolError, RemoteProtocolError, Side
 from histree.protocol.framing import Framer, pack, unpack
-from histree.protocol.messages import Act, Error, Hello, Message, Ready, Respond, from_map, to_map
+from histree.protocol.messages import Act, Error, Hello, Message, Ready, Reset, Respond, from_map, to_map
+from histree.protocol.numbering import KEY, Numbering
 from histree.protocol.states import State, next_state
 
 # Alphabets are discrete, so the same few messages recur. Each is decoded, checked and looked up in the table once.
 REMEMBERED_MESSAGES: Final = 16_384
 _REMEMBERED_BYTES: Final = 512
+_REQUESTS: Final = (Act, Reset)
+_REPLIES: Final = (Respond, Ready)
 
 
 class Connection:
-    """Holds both sides to the state table and to the alphabets of `hello`. A failure is for good."""
+    """Holds both sides to the state table and to the alphabets of `hello`. A failure is for good.
 
-    def __init__(self, side: Side) -> None:
+    A learner's end that is `numbering` offers a number with its requests. An environment's end always echoes one.
+    """
+
+    def __init__(self, side: Side, numbering: bool = False) -> None:
         self.side = side
         self._peer = side.peer
         self.state = State.HELLO
@@ -28,19 +34,26 @@ class Connection:
         self._responses: frozenset[Label] | None = None
         self._framer = Framer()
         self._failure: ProtocolError | None = None
+        self._numbering = Numbering(numbering and side is Side.LEARNER)
         self._received: dict[bytes, tuple[State, Message, State]] = {}
+        self._received_heads: dict[bytes, tuple[State, Message, State]] = {}  # numbered messages, less their numbers
         self._sent: dict[int, tuple[State, bytes, State, Message]] = {}  # by id, which holding the message keeps valid
 
     @property
     def in_mid_message(self) -> bool:
         return bool(self._framer.buffer)
 
+    @property
+    def numbered(self) -> bool:
+        """Whether the environment echoes numbers, so that no reply can pass for the answer to another request."""
+        return self._numbering.echoed
+
     def send(self, message: Message) -> bytes:
         """The bytes of a message that is ours to send now. After a failure, only `Error` is."""
         known = self._sent.get(id(message))
         if known is not None and known[0] is self.state:
             self.state = known[2]
-            return known[1]
+            return self._stamped(message, known[1]) if self._numbering.tail else known[1]
         if self.state is State.FAILED and not isinstance(message, Error):
             raise LocalProtocolError("order", "used a connection that had failed.", self.side)
         before = self.state
@@ -51,6 +64,14 @@ class Connection:
             raise self._fail(LocalProtocolError(error.code, error.deed, self.side)) from None
         if len(self._sent) < REMEMBERED_MESSAGES and len(frame) <= _REMEMBERED_BYTES:
             self._sent[id(message)] = (before, frame, self.state, message)
+        return self._stamped(message, frame)
+
+    def _stamped(self, message: Message, frame: bytes) -> bytes:
+        if isinstance(message, _REQUESTS):
+            return self._numbering.stamped(frame)
+        if isinstance(message, _REPLIES):
+            frame = self._numbering.stamped(frame)
+            self._numbering.advance()
         return frame
 
     def receive(self, data: bytes) -> Iterator[Message]:
@@ -63,9 +84,14 @@ class Connection:
 
     def recognise(self, data: bytes) -> Message | None:
         """A short cut past `receive`: if `data` is just one message, met before in this state, take it."""
-        known = self._received.get(data)
+        if tail := self._numbering.tail:
+            known = self._received_heads.get(data[: -len(tail)]) if data.endswith(tail) else None
+        else:
+            known = self._received.get(data)
         if known is None or known[0] is not self.state or self._framer.buffer:
             return None
+        if tail and self.side is Side.LEARNER:
+            self._numbering.advance()
         self.state = known[2]
         return known[1]
 
@@ -81,13 +107,23 @@ class Connection:
             raise self._fail(RemoteProtocolError(error.code, error.deed, self._peer)) from None
 
     def _accept(self, frame: bytes) -> Message:
-        message = from_map(unpack(frame))
+        entries = unpack(frame)
+        message = from_map(entries)
         if isinstance(message, Error):
             raise ProtocolError("reported", f"reported an error ({quoted(message.code)}): {message.message[:2000]}")
         before = self.state
         self._advance(self._peer, message)
-        if len(self._received) < REMEMBERED_MESSAGES and len(frame) <= _REMEMBERED_BYTES:
-            self._received[frame] = (before, message, self.state)
+        if isinstance(message, _REQUESTS):
+            self._numbering.take_request(entries)
+        elif isinstance(message, _REPLIES):
+            self._numbering.take_reply(entries)
+        tail = self._numbering.tail
+        memory = self._received_heads if tail else self._received
+        ends_in_tail = not tail or (frame.endswith(tail) and next(reversed(entries)) == KEY)
+        if ends_in_tail and len(memory) < REMEMBERED_MESSAGES and len(frame) <= _REMEMBERED_BYTES:
+            memory[frame.removesuffix(tail)] = (before, message, self.state)
+        if isinstance(message, _REPLIES):
+            self._numbering.advance()
         return message
 
     def _end(self) -> None:

@@ -10,6 +10,7 @@ from histree.protocol.errors import RemoteProtocolError, Side
 
 DEFAULT_TIMEOUT: Final = 30.0
 TICK_SECONDS: Final = 0.05  # how often a driver tells the time
+QUIET_SECONDS: Final = 0.1  # the least silence which shows that no further reply is on its way
 ABORT_SECONDS: Final = 1.0  # how long an aborted run still waits for an answer
 
 

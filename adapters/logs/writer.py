@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import mmap
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from itertools import product
@@ -43,12 +43,20 @@ class StepLog:
     """Report each start and step just after the learner took it, with the number of the history that it went to.
 
     Open it before the run's first start, and after `adapt`. With `append`, which is the default for a learner that has
-    run before, it adds to an existing log of ours. Otherwise only `force` replaces a file.
+    run before, it adds to an existing log of ours. Otherwise only `force` replaces a file. Rows wait in
+    memory while `withheld()` is true, and are dropped if it still is at the end.
     """
 
     def __init__(
-        self, path: str | os.PathLike[str], learner: Learner, *, append: bool | None = None, force: bool = False
+        self,
+        path: str | os.PathLike[str],
+        learner: Learner,
+        *,
+        append: bool | None = None,
+        force: bool = False,
+        withheld: Callable[[], bool] = lambda: False,
     ) -> None:
+        self._withheld = withheld
         self._path = Path(path)
         self._cells: dict[Any, str] = {}
         self._mask_cell = lru_cache(_MASKS_KEPT)(lambda allowed: _quote(to_mask(allowed)))
@@ -84,9 +92,11 @@ class StepLog:
             self.flush()
 
     def flush(self) -> None:
+        self._due = monotonic() + _FLUSH_SECONDS
+        if self._withheld():
+            return
         data = memoryview("".join(self._rows).encode())
         self._rows.clear()
-        self._due = monotonic() + _FLUSH_SECONDS
         with self._explained(SaveError):
             while data:
                 data = data[self._file.write(data) :]

@@ -61,13 +61,13 @@ def command(
     options: dict[str, Any],
 ) -> None:
     """Experiment on an environment, and print what was learned."""
-    files = RunFiles(out, log, resume=resume, force=force)
+    files = click.get_current_context().with_resource(RunFiles(out, log, resume=resume, force=force))
     session = Session(steps, seconds=seconds, learner=files.resumed, checkpoint_seconds=checkpoint, **options)
     try:
         with _progress(session) as on_tick, prints_to_stderr():
             run(session, target, files, workers=workers, on_tick=on_tick, notify=warn)
     except (HistreeError, KeyboardInterrupt, SystemExit) as error:
-        if not session.steps_taken:
+        if not session.steps_taken or session.askew:
             raise
         saved = files.saved_steps == session.learner.steps
         if not saved or isinstance(error, KeyboardInterrupt):

@@ -36,7 +36,7 @@ def command(
     LOG is a CSV or TSV file, JSON Lines, a plain sequence of characters or words, or what `explore --log` wrote.
     With - or no LOG, it is standard input.
     """
-    from histree.adapters import model_file
+    from histree.adapters.claims import Claim
     from histree.adapters.files import check_writable
     from histree.adapters.interrupts import unwinding_on_signals
     from histree.fitting import Fitting
@@ -49,6 +49,7 @@ def command(
             raise click.UsageError(f"--out {out} is the log itself. Give the model another name.")
         way_out = "Choose another name, add to it with --resume, or replace it with --force."
         check_writable(out, overwrite=force or resume, way_out=way_out)
+    claim = out and click.get_current_context().with_resource(Claim(out))
     resumed = load(out) if out and resume else None
     steps_before = resumed.steps if resumed else 0
     fitting, accounts = None, []
@@ -62,12 +63,12 @@ def command(
             with unwinding.held():
                 learner.consolidate()
     except (KeyboardInterrupt, SystemExit):
-        if out is not None and fitting and fitting.learner and fitting.steps > steps_before:
-            model_file.save(fitting.learner, out)
+        if claim and fitting and fitting.learner and fitting.steps > steps_before:
+            claim.write(fitting.learner.to_bytes())
             warn(f"Saved {out} with only the first {fitting.steps - steps_before:,} steps that were read.")
         raise
-    if out is not None:
-        model_file.save(learner, out)
+    if claim:
+        claim.write(learner.to_bytes())
     if not as_json:
         click.echo("\n".join(map(printable, accounts)))
     print_model(learner.model(), as_json, gaps=fitting.gaps)

@@ -66,6 +66,9 @@ class Session:
         self.requested = 0  # steps answered, or still out with a worker
         self.stopped = False
         self.aborted = False
+        self.askew = False  # whether the learner may have taken an answer for the wrong action
+        self.settles = False  # whether the driver ticks, so that a dialogue can wait for a reply too many
+        self.settling = False  # whether a save waits for that
         self.hello: Hello | None = None
         self.workers: list[Worker] = []
         self.departure: str | None = None  # why an environment ended before the budget did
@@ -94,6 +97,10 @@ class Session:
     def over(self) -> bool:
         """Whether no more requests will be made."""
         return self.stopped or (self.hello is not None and self.requested >= self.steps)
+
+    @property
+    def in_doubt(self) -> bool:
+        return any(worker.in_doubt for worker in self.workers)
 
     def join(self, hello: Hello) -> Worker:
         """Take on one copy of the environment."""
@@ -169,6 +176,7 @@ class Worker:
 
     def __init__(self, session: Session, seed: int) -> None:
         self.number = len(session.workers)
+        self.in_doubt = False  # whether a second reply could have passed, unnoticed so far, for one of its answers
         self._session = session
         self._history = session.learner.history(self.number)
         self._recorder = session.recorder

@@ -35,8 +35,8 @@ def shell(tmp_path, monkeypatch, capfd):
         process = start(*arguments)
         return process, next(line for line in process.stderr if "Listening on" in line).split()[-1]
 
-    def simulator(fault):
-        return [sys.executable, str(Path(__file__).with_name("simulator.py")), fault]
+    def simulator(*arguments):
+        return [sys.executable, str(Path(__file__).with_name("simulator.py")), *arguments]
 
     yield SimpleNamespace(
         histree=histree, start=start, listening=listening, simulator=simulator, until=until, root=ROOT

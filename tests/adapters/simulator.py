@@ -1,6 +1,7 @@
 """An environment written from the protocol alone, which commits the fault that its argument names on step 21.
 
-Each process of it adds its id to the file `pids`, and each answer adds a byte to the file `answers`.
+With `numbered` as a second argument, it echoes ids. Each process of it adds its id to the file `pids`, and each answer
+adds a byte to the file `answers`.
 """
 
 import os
@@ -12,7 +13,8 @@ import time
 
 import msgpack
 
-fault = sys.argv[1]
+fault, numbered = sys.argv[1], "numbered" in sys.argv
+echo = {}
 
 
 def note(name, text):
@@ -21,7 +23,7 @@ def note(name, text):
 
 
 def send(**message):
-    os.write(1, msgpack.packb(message))
+    os.write(1, msgpack.packb(message | echo))
 
 
 def commit_fault():
@@ -43,12 +45,12 @@ def commit_fault():
         os.write(1, b"Loading\x1b[2J...\n")
     elif fault == "twice":
         note("answers", ".")
-        os.write(1, msgpack.packb({"type": "respond", "response": 0}) * 2)
+        os.write(1, msgpack.packb({"type": "respond", "response": right} | echo) * 2)
     elif fault == "twice-late":
         note("answers", ".")
-        send(type="respond", response=0)
+        send(type="respond", response=right)
         select.select([0], [], [])  # until the next request is out
-        send(type="respond", response=0)
+        send(type="respond", response=right)
         time.sleep(60)
     elif fault == "alphabet":
         send(type="respond", response=99)
@@ -66,21 +68,24 @@ def commit_fault():
 
 
 note("pids", f"{os.getpid()}\n")
-send(type="hello", version=2 if fault == "version" else 1, actions=[0, 1], responses=[0, 1], resettable=True)
+send(type="hello", version=2 if fault == "version" else 1, actions=[0, 1], responses=[0, 1], resettable=fault != "slow")
 steps = 0
 try:
     for request in msgpack.Unpacker(sys.stdin.buffer.raw):
+        number = request.pop("id", None)
+        echo = {"id": number} if numbered else {}
         if fault == "fussy" and (len(request) > 2 or request == {"type": "reset"}):
             sys.exit(5)
         if request["type"] == "reset":
             send(type="ready")
         elif request["type"] == "act":
             steps += 1
+            right = int(request["action"] == 1)
             if fault == "slow":
                 time.sleep(0.01)
             if steps != 21 or not commit_fault():
                 note("answers", ".")
-                send(type="respond", response=int(request["action"] == 1))
+                send(type="respond", response=right)
         else:
             break
 except BrokenPipeError:

@@ -21,6 +21,7 @@ FAULTS = {
     "deep": "nesting limit",
     "reports": "out of fuel",
 }
+NUMBERED = {"twice": ["numbered"], "twice-late": ["numbered"], "reports": ["numbered"]}
 
 
 def answers():
@@ -29,7 +30,7 @@ def answers():
 
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_fault_is_named_and_every_answered_step_is_saved(shell, fault):
-    result = shell.histree("explore", "--out", "m", "--", *shell.simulator(fault))
+    result = shell.histree("explore", "--out", "m", "--", *shell.simulator(fault, *NUMBERED.get(fault, [])))
     assert result.status == 1
     assert FAULTS[fault] in result.err
     assert result.err.count("histree:") == 1
@@ -38,7 +39,7 @@ def test_a_fault_is_named_and_every_answered_step_is_saved(shell, fault):
 
 @pytest.mark.parametrize("fault", ["dies", "orphans", "twice-late"])
 def test_a_fault_in_one_worker_ends_them_all(shell, fault):
-    result = shell.histree("explore", "--workers", 3, "--out", "m", "--", *shell.simulator(fault))
+    result = shell.histree("explore", "--workers", 3, "--out", "m", "--", *shell.simulator(fault, "numbered"))
     assert result.status == 1
     assert FAULTS[fault] in result.err
     assert histree.load("m").steps == answers() >= 20

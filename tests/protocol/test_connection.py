@@ -222,3 +222,30 @@ def test_the_bytes_in_the_docs_are_those_of_a_legal_run():
         assert ends[sender].send(message) == data
         assert list(ends["L" if sender == "E" else "E"].receive(data)) == [message]
     assert ends["E"].state is State.CLOSED
+
+
+@pytest.mark.parametrize("id_first", [False, True])
+def test_every_reply_must_bear_its_request_s_number_once_the_first_did(id_first):
+    learner, act = Connection(Side.LEARNER, numbering=True), Act("a")
+    list(learner.receive(msgpack.packb({"type": "hello", "version": 1, "actions": ["a"]})))
+
+    def answer(request, reply, lag=0):
+        number = {"id": msgpack.unpackb(learner.send(request))["id"] - lag}
+        data = msgpack.packb(number | reply if id_first else reply | number)
+        return learner.recognise(data) or next(learner.receive(data))
+
+    answer(Reset(), {"type": "ready"})
+    assert [answer(act, {"type": "respond", "response": n % 3}).response for n in range(300)] == [0, 1, 2] * 100
+    with pytest.raises(RemoteProtocolError, match="the id 45 came where request 301 was waiting"):
+        answer(act, {"type": "respond", "response": 0}, lag=256)
+
+
+def test_an_environment_s_end_echoes_whatever_number_comes():
+    environment, respond = Connection(Side.ENVIRONMENT), Respond(0)
+    environment.send(Hello(("a",)))
+    list(environment.receive(msgpack.packb({"type": "reset"})))
+    assert msgpack.unpackb(environment.send(Ready())) == {"type": "ready"}
+    for number in 5, 6, 7, None, 8, None, 2**40, 0, 1:
+        data = msgpack.packb({"type": "act", "action": "a"} | ({} if number is None else {"id": number}))
+        assert (environment.recognise(data) or next(environment.receive(data))) == Act("a")
+        assert msgpack.unpackb(environment.send(respond)).get("id") == number
