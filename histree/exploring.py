@@ -11,7 +11,7 @@ from histree.adapters.worlds.options import WorldOptions
 from histree.engine.errors import HistreeError, InputError
 from histree.public import Learner, Model
 from histree.run.files import FilePath, RunFiles
-from histree.run.lines import Lines
+from histree.run.replies import take_lines
 from histree.run.session import Session
 from histree.run.targets import Target
 from histree.run.whole import run
@@ -39,8 +39,10 @@ def explore(
     """Experiment on an environment, close it, and return the model.
 
     `env` is an object with `actions` and `step`, anything else that `histree.world` opens, an address such as
-    "tcp://HOST:PORT", or a command as a list. For a command that speaks lines of text, `lines` is its actions. The run
-    ends after `steps` or `seconds`, and after 10,000 steps if given neither. It goes on from `learner`, or with
+    "tcp://HOST:PORT", or a command as a list. For one that speaks lines of text, `lines` is its actions, and
+    `greeting`, `match`, `silence`, `newline` and `stderr` say how it replies.
+
+    The run ends after `steps` or `seconds`, and after 10,000 steps if given neither. It goes on from `learner`, or with
     `resume` from the file `out`. `bins`, `mapping`, `reward` and `actions` are those of `histree.world`, `options` are
     those of `Learner`, and the other keywords are those of `histree explore`.
 
@@ -50,7 +52,7 @@ def explore(
     if resume and learner is not None:
         raise InputError("Give resume=True to go on from the file, or learner=... to go on from that, but not both.")
     world = WorldOptions(bins, mapping, reward, actions)
-    target = Target(env, lines=None if lines is None else Lines(lines), timeout=timeout, world=world)
+    target = Target(env, lines=take_lines(lines, options), timeout=timeout, world=world)
     with RunFiles(out, log, resume=resume, force=force) as files:
         session = Session(steps, seconds=seconds, learner=files.resumed or learner, **options)
         try:

@@ -21,6 +21,7 @@ class Link(ABC):
         self.reader = reader
         self.writer = writer
         self.exit_status: int | None = None  # after `close`, of a process that ended by itself
+        self.is_deaf = False  # whether a write has failed
         os.set_blocking(writer, False)
         self._incoming = select.poll()
         self._incoming.register(reader, select.POLLIN)
@@ -42,6 +43,7 @@ class Link(ABC):
         except BlockingIOError:
             return data
         except OSError:
+            self.is_deaf = True
             return b""
 
     def write_all(self, data: bytes, seconds: float) -> bytes:

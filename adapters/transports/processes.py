@@ -24,12 +24,15 @@ _TERMINATE_SECONDS: Final = 1.0  # between SIGTERM and SIGKILL
 
 
 class Command:
-    """Starts a program for each link. Its standard error is ours.
+    """Starts a program for each link. Its standard error is ours, or with `stderr` part of its output.
 
     With `line_buffered` its output is a terminal, since most programs hold back what they print to a pipe.
     """
 
-    def __init__(self, arguments: Sequence[str], *, line_buffered: bool = False, name: str | None = None) -> None:
+    def __init__(
+        self, arguments: Sequence[str], *, line_buffered: bool = False, stderr: bool = False, name: str | None = None
+    ) -> None:
+        self._stderr = subprocess.STDOUT if stderr else None
         self._arguments = [os.fspath(argument) for argument in arguments]
         self._line_buffered = line_buffered
         whole = shlex.join(self._arguments)
@@ -44,7 +47,13 @@ class Command:
         try:
             # In a session of its own, Ctrl-C reaches it only through us, and its descendants can be signalled with it.
             process = subprocess.Popen(
-                self._arguments, stdin=subprocess.PIPE, stdout=output, bufsize=0, env=variables, start_new_session=True
+                self._arguments,
+                stdin=subprocess.PIPE,
+                stdout=output,
+                stderr=self._stderr,
+                bufsize=0,
+                env=variables,
+                start_new_session=True,
             )
         except OSError as error:
             os.close(reader)
@@ -70,7 +79,8 @@ class ProcessLink(Link):
 
     def request_is_unread(self) -> bool:
         fcntl.ioctl(self.writer, termios.FIONREAD, self._unread)
-        return self._unread[0] > 1  # a program that reads by characters may answer before it has read the newline
+        # A program that reads by characters may answer before it has read the newline.
+        return self._unread[0] > 1 or self.is_deaf
 
     def has_died(self) -> bool:
         return self._process.poll() is not None and not self.readable(0)  # a descendant may hold the pipe open

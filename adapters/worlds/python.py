@@ -10,6 +10,7 @@ from typing import Any, cast
 
 from histree.adapters.environment import Environment
 from histree.adapters.worlds.importing import import_from
+from histree.adapters.worlds.mapping import mapped
 from histree.adapters.worlds.options import WorldOptions
 from histree.adapters.worlds.simulated import ModelWorld
 from histree.engine.errors import EnvironmentFailure, InputError
@@ -30,22 +31,20 @@ def open_python(spec: str, options: WorldOptions) -> Environment:
 def adapt(found: Any, name: str, options: WorldOptions, module: object = None) -> Environment:
     """An environment as it is, or wrapped if it has another library's interface."""
     if isinstance(found, Model):
-        return ModelWorld(found)
+        return mapped(ModelWorld(found), options)
     if not callable(getattr(found, "step", None)):
         raise InputError(f"{name} is no environment: it needs `actions` and a method `step(action)`.")
     if "gymnasium" in sys.modules and isinstance(found, sys.modules["gymnasium"].Env):
         from histree.adapters.worlds.gym import GymWorld
 
         return GymWorld(found, options)
-    if options.mapping is not None:
-        raise InputError(f"--map is for Gymnasium's observations. Map the responses of {name} in its own `step`.")
     if hasattr(found, "pre") and hasattr(found, "post"):
-        return SystemUnderLearning(found, name, options.actions or _alphabet(found, name, module))
+        return mapped(SystemUnderLearning(found, name, options.actions or _alphabet(found, name, module)), options)
     if not hasattr(found, "actions"):
         raise InputError(f"{name} has no `actions`. Give it that attribute: a list of what `step` accepts.")
     if options.actions is not None:
         raise InputError(f"{name} has its own actions. Leave out --actions.")
-    return cast(Environment, found)
+    return mapped(found, options)
 
 
 class _Shared:

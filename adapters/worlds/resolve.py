@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from histree.adapters.worlds.mapping import mapped
 from histree.adapters.worlds.options import WorldOptions
 from histree.engine.errors import InputError
 from histree.engine.learner import Learner
@@ -29,7 +30,7 @@ def open_world(
 
     In place of a name, `spec` may be a `Model`, a Gymnasium environment or an AALpy system under learning.
     `bins` cuts each continuous Gymnasium reading into that many ranges, and `mapping`, a function or its
-    `MODULE:NAME`, turns an observation into a label. `reward` makes each response a pair with the reward.
+    `MODULE:NAME`, turns a response into a label. `reward` makes each response a pair with the reward.
     `actions` is the alphabet of an AALpy system under learning.
     """
     return open_with(spec, WorldOptions(bins, mapping, reward, actions))
@@ -52,17 +53,15 @@ def open_with(spec: str | os.PathLike[str] | object, options: WorldOptions) -> E
         from histree.adapters.worlds.gym import open_gym
 
         return open_gym(spec.removeprefix("gym:"), options)
-    if options.mapping is not None:
-        raise InputError(f"--map is for Gymnasium's observations, and {quoted(spec)} has none. Leave it out.")
     if table := _table(spec, options.reward):
         from histree.adapters.worlds.table import TableWorld
 
-        return TableWorld(table)
+        return mapped(TableWorld(table), options)
     if os.path.isfile(spec):
         from histree.adapters.model_file import load_as
         from histree.adapters.worlds.simulated import ModelWorld
 
-        return ModelWorld(load_as(Learner, Path(spec)).model(), Path(spec).name)
+        return mapped(ModelWorld(load_as(Learner, Path(spec)).model(), Path(spec).name), options)
     raise _unknown(spec)
 
 

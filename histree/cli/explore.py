@@ -13,7 +13,7 @@ import click
 from histree.adapters.transports.stdio import prints_to_stderr
 from histree.cli.options import force_option, json_option, learner_options, out_option
 from histree.cli.output import print_model, progress, warn
-from histree.cli.target_options import ENV_HELP, TargetCommand, target_options
+from histree.cli.target_options import ENV_HELP, TargetCommand, lines_options, target_options
 from histree.engine.errors import HistreeError, InputError
 from histree.run.files import RunFiles
 from histree.run.session import CHECKPOINT_SECONDS, DEFAULT_STEPS, Session
@@ -43,8 +43,7 @@ from histree.run.whole import run
 @json_option
 @learner_options()
 @click.option("--workers", type=int, default=1, metavar="N", help="Run N copies of the environment into one model.")
-@click.option("--lines", is_flag=True, help="The program reads one of --actions a line, and answers with a line.")
-@click.option("--greeting", type=click.IntRange(min=0), default=0, metavar="N", help="With --lines: it prints N first.")
+@lines_options
 @target_options
 def command(
     *,

@@ -31,7 +31,7 @@ def world_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """Add the options, and give them to the command as one `world: WorldOptions`."""
 
     @click.option("--bins", type=_bins, metavar="N[,N...]", help="Cut each continuous Gymnasium reading into N ranges.")
-    @click.option("--map", "mapping", metavar="MODULE:NAME", help="A function from a Gymnasium observation to a label.")
+    @click.option("--map", "mapping", metavar="MODULE:NAME", help="A function from a response to its label.")
     @click.option("--reward", is_flag=True, help="Make the reward part of the response (gym: and .pomdp).")
     @click.option("--actions", type=_actions, metavar="A,B,C", help="The actions of a system that declares none.")
     @functools.wraps(command)

@@ -36,10 +36,13 @@ def _converse(dialogue: Dialogue, link: Link, tick: Callable[[], object]) -> Non
     while not dialogue.finished:
         if outgoing and (outgoing := write(outgoing)):
             outgoing = link.write_all(outgoing, TICK_SECONDS)
-        if readable(0 if outgoing else TICK_SECONDS):
+        wait = 0 if outgoing else dialogue.patience if dialogue.patience < TICK_SECONDS else TICK_SECONDS
+        if readable(wait):
             outgoing += receive(read(), link.request_is_unread())
         elif link.has_died():
-            outgoing += receive(b"")
+            outgoing += receive(b"", link.request_is_unread())
+        elif wait:
+            outgoing += dialogue.lull(wait, link.request_is_unread())
         if (now := monotonic()) >= tick_at:
             outgoing += dialogue.tick(now)
             tick()

@@ -26,6 +26,7 @@ class Dialogue(ABC):
 
     _worker: Worker
     exit_seconds = 2.0  # how long the environment gets to leave by itself, once it is finished
+    patience = math.inf  # after this long with nothing to read, or sooner, the driver calls `lull`
 
     def __init__(self, session: Session, timeout: float | None = DEFAULT_TIMEOUT) -> None:
         self.session = session
@@ -46,6 +47,10 @@ class Dialogue(ABC):
 
         `early` says that they came before the environment had read our request, which a pipe can tell.
         """
+
+    def lull(self, seconds: float, unread: bool) -> bytes:
+        """Take a time in which nothing came, and return what to send. `unread` is as `early`."""
+        return b""
 
     def tick(self, now: float) -> bytes:
         """Take the time, on any steady clock, and raise if an answer is overdue."""

@@ -7,16 +7,22 @@ import math
 import os
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from histree.adapters.environment import Environment
 from histree.adapters.hosting import Host, closing
+from histree.adapters.worlds.mapping import Mapper
 from histree.adapters.worlds.options import WorldOptions
 from histree.adapters.worlds.resolve import open_with
 from histree.engine.errors import InputError
 from histree.protocol.timeouts import DEFAULT_TIMEOUT, checked_timeout
-from histree.run.lines import Lines
+from histree.run.conversation import Conversation, Dialogue
+from histree.run.lines import LineDialogue
+from histree.run.mapped import MappedConversation
+from histree.run.replies import Lines
+from histree.run.session import Session
 
 if TYPE_CHECKING:
     from histree.adapters.transports.links import Transport
@@ -41,11 +47,15 @@ class Target:
             raise InputError(
                 "Name one environment: a world such as maze, a file, an address, --listen ADDRESS, or -- COMMAND."
             )
-        if self.lines and not self.is_command:
-            raise InputError("--lines is for a program. Put it last on the line, after --.")
-        if not self.is_in_memory and self.world != WorldOptions():
+        if self.lines and not (self.is_command or self.is_address):
+            raise InputError("--lines is for tcp://HOST:PORT, unix://PATH, or a program last on the line, after --.")
+        if self.lines and self.lines.stderr and not self.is_command:
+            raise InputError("--stderr is for a program. A server has one stream.")
+        if self.lines and (self.lines.silence or 0) >= self.answer_seconds:
+            raise InputError(f"--silence must be shorter than --timeout, which is {self.answer_seconds:g} s.")
+        if not self.is_in_memory and replace(self.world, mapping=None) != WorldOptions():
             raise InputError(
-                "--bins, --map, --reward and --actions are for a world that histree opens itself. "
+                "--bins, --reward and --actions are for a world that histree opens itself. "
                 "A simulator declares its alphabets in hello; a program that speaks lines needs --lines."
             )
 
@@ -72,9 +82,21 @@ class Target:
     def open_environment(self) -> Environment:
         given: Any = self.environment
         # dir() runs no property, so one that raises is still reported as a failure of the environment.
-        is_ready = {"actions", "step"} <= set(dir(given)) and self.world == WorldOptions()
+        names = set(dir(given))
+        is_foreign = {"pre", "post"} <= names or "observation_space" in names  # AALpy's, or Gymnasium's
+        is_ready = {"actions", "step"} <= names and not is_foreign and self.world == WorldOptions()
         environment: Environment = given if is_ready else open_with(given, self.world)
         return environment
+
+    def dialogues(self, session: Session) -> Callable[[], Dialogue]:
+        """What makes a dialogue for each worker. A world on the wire maps its own responses."""
+        mapper = None if self.world.mapping is None or self.is_in_memory else Mapper(self.world.mapping)
+        timeout = self.answer_seconds
+        if self.lines:
+            return partial(LineDialogue, session, self.lines, timeout, is_server=self.is_address, mapping=mapper)
+        if mapper:
+            return partial(MappedConversation, session, timeout, mapper)
+        return partial(Conversation, session, timeout)
 
     def open_transport(self, notify: Callable[[str], None]) -> Transport:
         """The way to an environment on the wire. A world is put there, in a process for each link."""
@@ -91,7 +113,7 @@ class Target:
         if self.is_address:
             return Dialler(Address.parse(given), self.answer_seconds)
         if self.is_command:
-            return Command(given, line_buffered=self.lines is not None)
+            return Command(given, line_buffered=self.lines is not None, stderr=bool(self.lines and self.lines.stderr))
         if not self.is_world:
             raise InputError("Workers need copies of the environment. Name it, as in 'py:MODULE:NAME' or a command.")
         if callable(self.world.mapping):

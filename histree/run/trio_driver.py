@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
@@ -46,8 +47,10 @@ async def converse(dialogue: Dialogue, stream: trio.abc.Stream, tick: Callable[[
                 while not dialogue.finished:
                     await _send(stream, outgoing)
                     outgoing = b""
-                    data = await _receive(stream)
-                    outgoing = dialogue.receive(data, isinstance(stream, _LinkStream) and stream.request_is_unread())
+                    wait = dialogue.patience
+                    data = await (_receive(stream) if wait == math.inf else _receive_within(stream, wait))
+                    unread = isinstance(stream, _LinkStream) and stream.request_is_unread()
+                    outgoing = dialogue.lull(wait, unread) if data is None else dialogue.receive(data, unread)
                 nursery.cancel_scope.cancel()
     except Exception as error:
         with trio.move_on_after(TICK_SECONDS):
@@ -159,6 +162,12 @@ async def _receive(stream: trio.abc.Stream) -> bytes:
         return bytes(await stream.receive_some())
     except _GONE:
         return b""
+
+
+async def _receive_within(stream: trio.abc.Stream, seconds: float) -> bytes | None:
+    with trio.move_on_after(seconds):
+        return await _receive(stream)
+    return None
 
 
 @contextmanager

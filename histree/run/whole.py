@@ -9,10 +9,8 @@ from typing import Final
 from histree.adapters.hosting import closing
 from histree.adapters.interrupts import stop_for, stop_signals
 from histree.engine.errors import InputError
-from histree.run.conversation import Conversation, Dialogue
 from histree.run.files import RunFiles
 from histree.run.in_memory import InMemoryDriver
-from histree.run.lines import LineDialogue
 from histree.run.session import Session
 from histree.run.targets import Target
 from histree.run.watchdog import run_watched
@@ -72,11 +70,8 @@ def _prepare(
         stack.enter_context(closing(environment))
         return lambda: run_watched(InMemoryDriver(session, environment, tick), session, timeout)
 
+    dialogue = target.dialogues(session)
     transport = stack.enter_context(contextlib.closing(target.open_transport(notify)))
-
-    def dialogue() -> Dialogue:
-        return LineDialogue(session, target.lines, timeout) if target.lines else Conversation(session, timeout)
-
     if workers == 1:
         from histree.run.blocking import drive
 

@@ -32,7 +32,8 @@ def test_the_doors_are_learned(shell, program, script):
 @pytest.mark.skipif(not shutil.which("node"), reason="node is not installed")
 def test_the_commands_on_the_protocol_page_work(shell, monkeypatch):
     monkeypatch.chdir(shell.root)
-    commands = re.findall(r"```sh\nhistree (.*)\n```", (shell.root / "docs/protocol.md").read_text())
+    pages = "".join((shell.root / "docs" / name).read_text() for name in ("protocol.md", "lines.md"))
+    commands = re.findall(r"```sh\nhistree (.*)\n```", pages)
     check, lines = (shell.histree(*command.split()) for command in commands)
     assert (check.status, lines.status) == (0, 0)
     assert "15 ok, 1 not checked" in check.out

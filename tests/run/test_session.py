@@ -7,7 +7,8 @@ from histree.engine.words.labels import RESET
 from histree.protocol.errors import ProtocolError, RemoteProtocolError
 from histree.protocol.messages import Hello
 from histree.run.conversation import Conversation
-from histree.run.lines import LineDialogue, Lines
+from histree.run.lines import LineDialogue
+from histree.run.replies import Lines
 from histree.run.session import DEFAULT_STEPS, STOP, Session
 
 HELLO = msgpack.packb({"type": "hello", "version": 1, "actions": ["a"], "responses": [0, 1]})

@@ -88,7 +88,7 @@ def test_the_listing_names_every_world(capsys):
         ("absent.dot", {}, "absent.dot: No such file"),
         ("tcp://127.0.0.1:1", {}, "is an address"),
         ("maze", {"actions": ["a"]}, "has its own actions"),
-        ("maze", {"mapping": str}, "--map is for Gymnasium"),
+        ("maze", {"mapping": "math:pi"}, "--map needs a function"),
     ],
 )
 def test_a_wrong_name_or_option_is_explained(spec, options, message):
