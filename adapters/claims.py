@@ -35,12 +35,12 @@ class Claim:
             raise InputError(f"Cannot write {path}: {error.strerror}.") from None
         self._ours = self._target.exists()
 
-    def write(self, data: bytes) -> None:
+    def write(self, *pieces: bytes) -> None:
         """Replace the file in one step. The new one is locked before it takes the name."""
         if not self._ours and self._target.exists():
             raise SaveError(f"Something else has made {self._path} since this run began, so it is left as it is.")
         earlier = list(self._held)
-        atomic_write(self._path, data, self._lock)
+        atomic_write(self._path, *pieces, prepare=self._lock)
         self._ours = True
         self._release(earlier)
 

@@ -26,7 +26,9 @@ def check_writable(path: str | os.PathLike[str], *, overwrite: bool, way_out: st
         raise InputError(f"Cannot write {path}: permission denied. Choose another place.")
 
 
-def atomic_write(path: str | os.PathLike[str], data: bytes, prepare: Callable[[Path], None] = lambda new: None) -> None:
+def atomic_write(
+    path: str | os.PathLike[str], *pieces: bytes, prepare: Callable[[Path], None] = lambda new: None
+) -> None:
     """Replace a file, so that after any crash it holds either its old bytes or all of the new.
 
     `prepare` is shown the new file just before it takes the name.
@@ -37,7 +39,7 @@ def atomic_write(path: str | os.PathLike[str], data: bytes, prepare: Callable[[P
         with partial.open("xb") as file:
             if target.exists():
                 shutil.copymode(target, partial)
-            file.write(data)
+            file.writelines(pieces)
             file.flush()
             os.fsync(file.fileno())
         prepare(partial)

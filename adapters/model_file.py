@@ -28,4 +28,4 @@ def save(learner: Learner | Model, path: str | os.PathLike[str]) -> None:
     """Write a learner or a model to a file, replacing it in one step. `load` opens either as a learner."""
     if not isinstance(learner, Learner | Model):
         raise InputError(f"save takes a Learner or a Model first, and then the path. It got {quoted(learner)}.")
-    atomic_write(path, learner.to_bytes())
+    atomic_write(path, *learner.to_pieces())

@@ -8,6 +8,7 @@ from mypy_extensions import mypyc_attr
 
 from histree.engine.errors import InputError, ModelFileError
 from histree.engine.learner import Learner
+from histree.engine.migration import migrated
 from histree.engine.model.model import Model
 from histree.engine.saving.envelope import seal, unseal
 from histree.engine.saving.fields import require
@@ -77,12 +78,12 @@ class Engine:
         return self._learner.model()
 
     def to_bytes(self) -> bytes:
-        return seal({**self._learner._dump(), "pending": self._decoder.pending, "asked": self._asked})
+        return b"".join(seal({**self._learner._dump(), "pending": self._decoder.pending, "asked": self._asked}))
 
     @classmethod
     def from_bytes(cls, data: object) -> Self:
         """An engine that goes on exactly as the saved one would."""
-        saved = unseal(data)
+        saved = unseal(data, migrated)
         learner = Learner._load(saved)
         if not saved.has("pending"):
             raise ModelFileError("These bytes hold a Learner, not an Engine. Use Learner.from_bytes.")

@@ -42,7 +42,7 @@ class Core:
         options = record.options
         self.record = record
         self.alphabets = alphabets
-        self.evidence = Evidence(options)
+        self.evidence = Evidence(options.memory, options.depth)
         self._resettable = options.resettable
         self._chance = Chance(options.seed + int(alphabets.steps))
         self.mixture = new_mixture(record, alphabets, self.evidence)

@@ -12,6 +12,7 @@ from histree.engine.core import Core
 from histree.engine.errors import InputError
 from histree.engine.evidence.events import CUT_SHORT, ENDED, GAP, MAX_ACTIONS, NO_RESPONSE, START, UNMASKED
 from histree.engine.evidence.position import Position
+from histree.engine.migration import migrated
 from histree.engine.model.knowledge import Knowledge
 from histree.engine.model.model import Model
 from histree.engine.options import DEFAULT_DEPTH, DEFAULT_MEMORY, Options, checked_options
@@ -219,6 +220,10 @@ class Learner:
         return Knowledge(self._core.snapshot(), self._actions.copy(), self._responses.copy(), self.note, knowledge_in)
 
     def to_bytes(self) -> bytes:
+        return b"".join(self.to_pieces())
+
+    def to_pieces(self) -> list[bytes]:
+        """`to_bytes` before it is joined, which takes half the memory."""
         return seal(self._dump())
 
     def _dump(self) -> Fields:
@@ -233,7 +238,7 @@ class Learner:
     @classmethod
     def from_bytes(cls, data: object) -> Self:
         """A learner that goes on exactly as the saved one would."""
-        return cls._load(unseal(data))
+        return cls._load(unseal(data, migrated))
 
     @classmethod
     def _load(cls, saved: Saved) -> Self:

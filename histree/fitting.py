@@ -60,7 +60,7 @@ def fit(
         fitted = fitting.learn(source)
         fitted.consolidate()
         if claim:
-            claim.write(fitted.to_bytes())
+            claim.write(*fitted.to_pieces())
     for message in source.reading.warnings:
         warnings.warn(message, stacklevel=2)
     return fitted.model()

@@ -123,7 +123,7 @@ def fuzz_model(data):
         container, key = choices.PickValueInList(list(places(fields)))
         container[key] = spoiled(container[key], choices)
     try:
-        learner = Learner.from_bytes(seal(fields))
+        learner = Learner.from_bytes(b"".join(seal(fields)))
     except ModelFileError:
         return
     with suppress(InputError):  # its labels may have been changed
@@ -133,7 +133,7 @@ def fuzz_model(data):
 
 
 def model_seeds():
-    yield from (seal(msgpack.unpackb(body))[:200] for body in saved_bodies())
+    yield from (b"".join(seal(msgpack.unpackb(body)))[:200] for body in saved_bodies())
 
 
 def main():

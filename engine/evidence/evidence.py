@@ -23,19 +23,18 @@ from histree.engine.evidence.events import (
 from histree.engine.evidence.masks import Masks
 from histree.engine.evidence.position import Position
 from histree.engine.evidence.window import Window
-from histree.engine.options import Options
 from histree.engine.saving.fields import Fields, Saved, require
 from histree.engine.vectors import integers
 
 
 @final
 class Evidence:
-    def __init__(self, options: Options) -> None:
-        self.window = Window(options.memory // 64)
-        self.archive = Archive(options.memory // 8, self.window.capacity)
-        self.masks = Masks(options.memory // 64)
-        self.positions = [Position(0, options.depth)]
-        self._depth: i64 = options.depth
+    def __init__(self, memory: i64, depth: i64) -> None:
+        self.window = Window(memory // 64)
+        self.archive = Archive(memory // 8, self.window.capacity)
+        self.masks = Masks(memory // 64)
+        self.positions = [Position(0, depth)]
+        self._depth = depth
 
     def position(self, history: i64) -> Position:
         while len(self.positions) <= history:

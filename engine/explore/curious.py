@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Final, final
 
 from librt.vecs import vec
@@ -73,6 +74,7 @@ class CuriousPolicy(Policy):
         self._explorers: list[_Explorer] = []
         self._hidden = False  # whether more than the last response is known to matter
         self._masked = False  # whether any action was ever left out
+        self._restarts: i64 = 0  # that were made to sample the start
 
     def _new_planner(self, actions: i64) -> Planner:
         return Planner(Gains(Graph(actions, self._budget), self._alphabets), self._resettable)
@@ -87,10 +89,10 @@ class CuriousPolicy(Policy):
         self._planner.gains.bar_all_but(explorer.situation, allowed)
         action = explorer.experiments.next_action(allowed, may_reset)
         if action == NO_PROPOSAL:
-            action = self._planned(explorer, allowed, may_reset)
+            action = self._planned(explorer, position.age, allowed, may_reset)
         return action
 
-    def _planned(self, explorer: _Explorer, allowed: vec[i64], may_reset: bool) -> i64:
+    def _planned(self, explorer: _Explorer, age: i64, allowed: vec[i64], may_reset: bool) -> i64:
         planner, situation = self._planner, explorer.situation
         if may_reset and planner.graph.starts.size(0) == 0:
             return START  # where it leads is not known
@@ -104,11 +106,23 @@ class CuriousPolicy(Policy):
             onward = planner.onward(situation, action) * (1.0 + 1e-3 * self._chance.uniform())
             if max(gain, onward) > best:
                 best, choice, arrived = max(gain, onward), action, gain >= onward
+        if may_reset and best < _DULL and self._is_start_due(age):
+            self._restarts += 1
+            return START
         if not arrived:
             explorer.experiments.travel(_PATIENCE * planner.graph.situations())
         else:
             explorer.experiments.arrive(self._hidden or best < _DULL)
         return choice
+
+    def _is_start_due(self, age: i64) -> bool:
+        """How episodes start is sampled ever more rarely, and never given up.
+
+        The episodes' lengths follow the ruler sequence 1, 2, 1, 4, 1, 2, 1, 8, so each scale gets as much time as
+        any other, and what only a long episode can show is still reached.
+        """
+        scale = float((self._restarts + 1) & -(self._restarts + 1))
+        return float(age) >= scale * math.sqrt(float(self._window.now))
 
     def _explorer(self, history: i64) -> _Explorer:
         while len(self._explorers) <= history:
@@ -173,6 +187,7 @@ class CuriousPolicy(Policy):
             "read": self._read,
             "hidden": self._hidden,
             "masked": self._masked,
+            "restarts": self._restarts,
             "explorers": [
                 {"state": explorer.state, "situation": explorer.situation, **explorer.experiments.dump()}
                 for explorer in self._explorers
@@ -185,6 +200,7 @@ class CuriousPolicy(Policy):
         self._edition = saved.integer("edition")
         self._read = saved.integer("read", 0, self._window.now)
         self._masked = saved.flag("masked")
+        self._restarts = saved.integer("restarts")
         self._hidden = saved.flag("hidden")
         guide = self._adviser.guide() if self._adviser.edition() == self._edition else None
         explorers = saved.items("explorers")

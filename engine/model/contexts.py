@@ -17,7 +17,7 @@ from histree.engine.words.labels import ANY, NOTHING, RESET, Label, Mark
 Event = tuple["Label | Mark", "Label | Mark"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Context:
     """One rule of the MDL tree. Of the rules that match a history, the longest applies."""
 
@@ -32,15 +32,15 @@ class Context:
 
 def ranked_contexts(knowledge: Knowledge) -> tuple[Context, ...]:
     """With the most bits saved first."""
-    rules = knowledge.snapshot.rules()
+    rules = knowledge.snapshot.shown().rules
     overall: Counter[int] = Counter()
     for rule in rules:
         overall.update(rule.counts)
     total = overall.total()
     saved = [
         math.fsum(
-            count * math.log2(rule.probabilities[response] * total / overall[response])
-            for response, count in rule.counts.items()
+            rule.counts[response] * math.log2(probability * total / overall[response])
+            for response, probability in knowledge.snapshot.blend.contexts.probabilities(rule).items()
         )
         for rule in rules
     ]
@@ -57,12 +57,13 @@ def response_label(knowledge: Knowledge, number: int) -> Label | Mark:
 def _context(knowledge: Knowledge, rule: Rule, bits_saved: float, parent: int | None) -> Context:
     labels = knowledge.responses.labels
     responses = sorted(rule.counts, key=lambda response: (-rule.counts[response], response))
+    probabilities = knowledge.snapshot.blend.contexts.probabilities(rule)
     outcomes = float(len(knowledge.outcomes) + 1)
     return Context(
         past=tuple((_past_action(knowledge, action), response_label(knowledge, seen)) for action, seen in rule.past),
         action=knowledge.actions.labels[rule.action],
         counts={labels[response]: rule.counts[response] for response in responses},
-        probabilities={labels[response]: rule.probabilities[response] for response in responses},
+        probabilities={labels[response]: probabilities[response] for response in responses},
         bits_saved=bits_saved,
         information=expected_information(float(sum(rule.counts.values())), float(len(responses)), 0.5, outcomes),
         parent=parent,

@@ -34,8 +34,7 @@ class Rule:
         self.past = past  # oldest first; an action of -1 is any
         self.counts = counts
         self.parent = parent  # an index among the rules, or -1
-        self.level = 0  # in its tree
-        self.probabilities: dict[int, float] = {}
+        self.place = 0  # where its forecaster has it
 
 
 class Forecaster:
@@ -69,6 +68,10 @@ class Forecaster:
 
     def recount(self, rule: Rule, counts: dict[int, int]) -> None:
         """Offer a rule the counts of all the evidence."""
+
+    def probabilities(self, rule: Rule) -> dict[int, float]:
+        """Of the responses that a rule has counted."""
+        raise NotImplementedError
 
     def dump(self) -> Fields:
         """As the `dump_model` of the learner that made it."""

@@ -21,11 +21,10 @@ from histree.engine.words.labels import Label, Mark
 class Model:
     """What was known at one moment. It never changes."""
 
-    __slots__ = ("_contexts", "_knowledge", "_machine")
+    __slots__ = ("_knowledge", "_machine")
 
     def __init__(self, knowledge: Knowledge) -> None:
         self._knowledge = knowledge
-        self._contexts: tuple[Context, ...] | None = None
         self._machine: StateMachine | None = None
 
     @property
@@ -91,18 +90,17 @@ class Model:
 
     def contexts(self) -> tuple[Context, ...]:
         """The MDL tree, with the most bits saved first."""
-        if self._contexts is None:
-            self._contexts = ranked_contexts(self._knowledge)
-        # Copies, so that a caller who changes the dicts does not change the model.
-        return tuple(
-            replace(context, counts=dict(context.counts), probabilities=dict(context.probabilities))
-            for context in self._contexts
-        )
+        return ranked_contexts(self._knowledge)
 
     @property
     def context_steps(self) -> int:
         """The steps that the contexts' counts cover: all, unless events were dropped at the memory bound."""
-        return sum(sum(rule.counts.values()) for rule in self._knowledge.snapshot.rules())
+        return sum(sum(rule.counts.values()) for rule in self._knowledge.snapshot.shown().rules)
+
+    @property
+    def contexts_left_out(self) -> int:
+        """The least visited contexts, which `contexts` leaves to their parents where the memory bound has no room."""
+        return self._knowledge.snapshot.shown().left_out
 
     def machine(self) -> StateMachine:
         """The state machine. Where the contexts are the shorter description, its states are those contexts."""
@@ -112,6 +110,10 @@ class Model:
 
     def to_bytes(self) -> bytes:
         """A file that opens as a learner. It has the model and the evidence, and none of the learner's plans."""
+        return b"".join(self.to_pieces())
+
+    def to_pieces(self) -> list[bytes]:
+        """`to_bytes` before it is joined, which takes half the memory."""
         return seal(self._knowledge.dump())
 
     def __reduce__(self) -> tuple[object, ...]:

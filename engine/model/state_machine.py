@@ -11,7 +11,7 @@ from histree.engine.errors import InputError
 from histree.engine.words.labels import NOTHING, Label, Mark, quoted
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Transition:
     """One answer that a state gave to an action, and the state that followed."""
 

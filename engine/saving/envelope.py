@@ -3,28 +3,47 @@
 from __future__ import annotations
 
 import zlib
+from collections.abc import Callable
 from typing import Any, Final
 
 import msgpack
 
 from histree.engine.errors import ModelFileError
 from histree.engine.saving.fields import Fields, Saved, require
-from histree.engine.saving.format1 import migrated
 
 FORMAT_VERSION: Final = 2
 _OPENING: Final = b"\x94\xa7histree"  # an array of four: "histree", version, checksum, body
 
 
-def seal(fields: Fields) -> bytes:
-    packer = msgpack.Packer(autoreset=False)
-    packer.pack(fields)
-    body = packer.getbuffer()
-    # The body's bin 32 header is written here, which saves two copies of what may be tens of megabytes.
-    header = msgpack.packb(FORMAT_VERSION) + msgpack.packb(zlib.crc32(body)) + b"\xc6" + len(body).to_bytes(4, "big")
-    return b"".join([_OPENING, header, body])
+def seal(fields: Fields) -> list[bytes]:
+    """A file in pieces, which share the fields' arrays. A packer would copy what may be tens of megabytes."""
+    pieces: list[bytes] = []
+    _gather(fields, msgpack.Packer(), pieces)
+    checksum = 0
+    for piece in pieces:
+        checksum = zlib.crc32(piece, checksum)
+    header = msgpack.packb(FORMAT_VERSION) + msgpack.packb(checksum) + _bin_header(sum(map(len, pieces)))
+    return [_OPENING, header, *pieces]
 
 
-def unseal(data: object) -> Saved:
+def _gather(value: object, packer: Any, pieces: list[bytes]) -> None:
+    if isinstance(value, bytes):
+        pieces += [_bin_header(len(value)), value]
+    elif isinstance(value, dict):
+        pieces.append(packer.pack_map_header(len(value)))
+        for name, part in value.items():
+            pieces.append(packer.pack(name))
+            _gather(part, packer, pieces)
+    else:
+        pieces.append(packer.pack(value))
+
+
+def _bin_header(size: int) -> bytes:
+    return b"\xc6" + size.to_bytes(4, "big")
+
+
+def unseal(data: object, migrated: Callable[[Saved], Fields]) -> Saved:
+    """`migrated` turns a body of format 1 into one of today's."""
     if not isinstance(data, bytes | bytearray | memoryview):
         raise ModelFileError(f"A saved model is bytes, not {type(data).__name__}.")
     if not _OPENING.startswith(bytes(data[: len(_OPENING)])):

@@ -64,11 +64,11 @@ def command(
                 learner.consolidate()
     except (KeyboardInterrupt, SystemExit):
         if claim and fitting and fitting.learner and fitting.steps > steps_before:
-            claim.write(fitting.learner.to_bytes())
+            claim.write(*fitting.learner.to_pieces())
             warn(f"Saved {out} with only the first {fitting.steps - steps_before:,} steps that were read.")
         raise
     if claim:
-        claim.write(learner.to_bytes())
+        claim.write(*learner.to_pieces())
     if not as_json:
         click.echo("\n".join(map(printable, accounts)))
     print_model(learner.model(), as_json, gaps=fitting.gaps)

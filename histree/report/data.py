@@ -35,6 +35,7 @@ def data_report(model: Model) -> dict[str, Any]:
         "starts": [{"response": label_json(first), "count": count} for first, count in model.starts.items()],
         "curve": [[steps, bits] for steps, bits in model.curve],
         "context_steps": model.context_steps,
+        "contexts_left_out": model.contexts_left_out,
         "tree": [_context(context) for context in contexts],
         "machine": _machine(machine),
     }

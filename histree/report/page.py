@@ -61,7 +61,7 @@ def page_report(model: Model, title: str = "", most_contexts: int | None = None)
         rare_answers=_rare_answers(view),
         machine_first="" if view.machine.of_contexts else machine,
         machine_last=machine if view.machine.of_contexts else "",
-        covering=view.covering(view.model.context_steps),
+        covering=view.context_limits(),
         notation=" An event is action/response; a response alone follows any action." * (len(view.actions) > 1),
         left_out=f"This view leaves out {counted(hidden, 'lesser context')}; a saved page has all." if hidden else "",
     )

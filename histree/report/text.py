@@ -112,7 +112,7 @@ class _Screen:
         paired = len(view.actions) > 1 and any(a is not ANY for context in used for a, _ in context.past)
         size = counted(len(view.contexts), "context") + (f", {len(used):,} in use" * (len(used) < len(view.contexts)))
         legend = "; a/r is action/response" if paired else ""
-        covering = view.covering(view.model.context_steps)
+        covering = view.context_limits()
         title = self._prose(f"{size}, most bits saved first. The longest match applies{legend}.{covering}")
         columns = [
             Column("after (oldest first)"),

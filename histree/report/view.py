@@ -115,13 +115,21 @@ class View:
         """What to add where counts leave out a part of the run."""
         return f" Counts cover {steps:,} of the {self.model.steps:,} steps." if steps < self.model.steps else ""
 
+    def context_limits(self) -> str:
+        """What to add where the contexts leave out steps, or some of themselves."""
+        left_out = self.model.contexts_left_out
+        cut = f" {left_out:,} more do not fit in the memory bound, and count with their parents." if left_out else ""
+        return self.covering(self.model.context_steps) + cut
+
     def machine_summary(self) -> str:
         machine = self.machine
         size = counted(machine.states, "state") + " with the end" * any(state.final for state in self.states)
         if not self.starts():
             size += f", starting in {state_name(machine.initial)}"
         worth = f"{whole_bits(machine.bits_saved)} bits shorter than the context tree"
-        return f"{size}; {'made from the contexts' if machine.of_contexts else worth}.{self.covering(machine.steps)}"
+        if machine.of_contexts:
+            worth = "made from the contexts" + " that fit in the memory bound" * bool(self.model.contexts_left_out)
+        return f"{size}; {worth}.{self.covering(machine.steps)}"
 
     def starts(self) -> list[str]:
         """Empty where there is one start, with no first response."""

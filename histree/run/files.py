@@ -111,7 +111,7 @@ class RunFiles:
 
     def _save(self, learner: Learner) -> None:
         if self._model_claim:
-            self._model_claim.write(learner.to_bytes())
+            self._model_claim.write(*learner.to_pieces())
             self.saved_steps = learner.steps
 
     def _what_is_kept(self) -> str:

@@ -21,19 +21,27 @@ CASES = [
 ]
 
 
+def holds_steps(fields):
+    return isinstance(fields, dict) and (
+        any(walk["held"] for walk in fields.get("walks", ())) or any(map(holds_steps, fields.values()))
+    )
+
+
 @pytest.mark.parametrize(("name", "options"), CASES)
-def test_the_surprise_of_a_step_is_what_the_model_predicted_just_before(name, options, explored):
-    """Just after a new edge, a model has placed it by the steps so far, while the learner waits for more."""
+def test_the_surprise_of_a_step_is_what_the_model_predicted_just_before(name, options, explored, saved_fields):
+    """Except while the learner holds steps back to see where a new edge leads. A model has counted those."""
     learner, run = explored(name, 0, **options)
     differences = []
     for _ in range(250):
-        model = learner.model()
+        model, is_holding = learner.model(), holds_steps(saved_fields(learner))
         (surprise,) = run.go(learner, 1)
         *history, (action, response) = run.events
         prediction = model.predict(history, action)
         expected = -math.log2(prediction[response if response in prediction else UNSEEN])
-        differences.append(abs(surprise - expected))
-    assert sorted(differences)[-10] < 1e-6
+        differences += [] if is_holding else [abs(surprise - expected)]
+    assert len(differences) > 200
+    # After a garbled answer's new edge the learner doubts its state for some steps, where a model knows the edge.
+    assert sum(difference > 1e-6 for difference in differences) <= (10 if name == "protocol" else 0)
 
 
 @pytest.mark.parametrize("name", ["noise", "blinking light"])

@@ -61,12 +61,16 @@ class PaperForecaster(Forecaster):
                 for response, count in observed.store.counts.as_dict(child.node).items():
                     counts[response] -= count
             counts = {response: count for response, count in counts.items() if count > 0}
-            owner = member if member.owns() else tree.owner_above(node)
             rule = Rule(observed.action(node), observed.past(node), counts, places[observed.store.parents[node]])
-            rule.probabilities = {response: _probability(tree, owner, response) for response in counts}
+            rule.place = node
             places[node] = len(rules)
             rules.append(rule)
         return rules
+
+    def probabilities(self, rule: Rule) -> dict[int, float]:
+        tree, member = self.expected, self.expected.members[rule.place]
+        owner = member if member.owns() else tree.owner_above(rule.place)
+        return {response: _probability(tree, owner, response) for response in rule.counts}
 
     def dump(self) -> Fields:
         return {"observed": self.expected.observed.dump(), "expected": self.expected.dump()}

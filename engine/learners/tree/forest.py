@@ -9,7 +9,7 @@ from mypy_extensions import i64
 
 from histree.engine.evidence.position import Position
 from histree.engine.learners.tree.neighbours import Neighbours
-from histree.engine.learners.tree.selection import Selection, smooth
+from histree.engine.learners.tree.selection import Selection, smoothed
 from histree.engine.learners.tree.weighting import WeightedTree
 from histree.engine.model.forecaster import Forecaster, Rule
 from histree.engine.saving.fields import Fields, Saved, require
@@ -56,7 +56,9 @@ class Forest(Forecaster):
 
     def recount(self, rule: Rule, counts: dict[int, int]) -> None:
         rule.counts = counts
-        smooth(rule, self.best())
+
+    def probabilities(self, rule: Rule) -> dict[int, float]:
+        return smoothed(rule, self.best())
 
     def dump(self) -> Fields:
         return {

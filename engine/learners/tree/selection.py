@@ -95,8 +95,7 @@ class Selection:
         for node, keys, parent in pending:
             counts = self._rest[node] if node in self.named else store.counts.as_dict(node)
             rule = Rule(keys[0], self._events(keys[1:]), counts, parent)
-            rule.level = len(keys) - 1
-            smooth(rule, self._tree)
+            rule.place = len(keys) - 1
             pending.extend([(child, [*keys, store.keys[child]], len(rules)) for child in self.named.get(node, [])])
             rules.append(rule)
         return rules
@@ -112,11 +111,11 @@ class Selection:
         return events[::-1]
 
 
-def smooth(rule: Rule, tree: WeightedTree) -> None:
-    """Give a rule its probabilities: the frequencies, drawn toward the prior by its level's concentration."""
+def smoothed(rule: Rule, tree: WeightedTree) -> dict[int, float]:
+    """A rule's frequencies, drawn toward the prior by the concentration of its place, which is its level."""
     alphabets = tree.alphabets
-    concentration = min(tree.to_prior.values[kind_of(rule.level, len(rule.counts))], max(alphabets.responses, 1) / 2)
+    concentration = min(tree.to_prior.values[kind_of(rule.place, len(rule.counts))], max(alphabets.responses, 1) / 2)
     total = sum(rule.counts.values()) + concentration
-    rule.probabilities = {
+    return {
         response: (count + concentration * alphabets.prior(response)) / total for response, count in rule.counts.items()
     }

@@ -122,7 +122,7 @@ def test_a_changed_file_is_refused_or_works():
         else:
             part[key] = rng.choice([-1, 0, 10**6, 0.5, None])
         try:
-            changed = Learner.from_bytes(seal(fields))
+            changed = Learner.from_bytes(b"".join(seal(fields)))
         except ModelFileError:
             refused += 1
             continue

@@ -10,7 +10,6 @@ from histree.engine.evidence.evidence import Evidence
 from histree.engine.evidence.position import Position
 from histree.engine.learners.tree.growth import Growth
 from histree.engine.learners.tree.weighting import WeightedTree
-from histree.engine.options import checked_options
 from histree.engine.words.alphabets import Alphabets
 
 DEPTH = 4
@@ -18,7 +17,7 @@ DEPTH = 4
 
 def grow(respond, steps, *, stride=1, histories=1, breaks=0.0, budget=2**24):
     """Yields the tree after each step, with the step's path and its response."""
-    chance, evidence, alphabets = random.Random(0), Evidence(checked_options()), Alphabets(2, 2, False, vec[i64]())
+    chance, evidence, alphabets = random.Random(0), Evidence(2**28, 16), Alphabets(2, 2, False, vec[i64]())
     growth = Growth(WeightedTree(alphabets, DEPTH, stride), evidence.window, budget)
     positions = [Position(number, DEPTH) for number in range(histories)]
     pasts = [[GAP] * 8 for _ in positions]  # words, latest first
