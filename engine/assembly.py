@@ -38,4 +38,10 @@ def new_policy(options: Options, alphabets: Alphabets, evidence: Evidence, mixtu
         own = modeller.policy(options, chance)
         if own is not None:
             return own
+    return new_curiosity(options, alphabets, evidence, mixture, chance)
+
+
+def new_curiosity(
+    options: Options, alphabets: Alphabets, evidence: Evidence, mixture: Mixture, chance: Chance
+) -> CuriousPolicy:
     return CuriousPolicy(alphabets, evidence.window, mixture, chance, options.resettable, options.memory // 24)

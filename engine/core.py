@@ -8,7 +8,7 @@ from typing import final
 from librt.vecs import vec
 from mypy_extensions import i64
 
-from histree.engine.assembly import new_mixture, new_policy
+from histree.engine.assembly import new_curiosity, new_mixture, new_policy
 from histree.engine.chance import Chance
 from histree.engine.errors import InputError, ModelFileError
 from histree.engine.evidence.events import (
@@ -26,6 +26,7 @@ from histree.engine.evidence.events import (
 from histree.engine.evidence.evidence import Evidence
 from histree.engine.evidence.order import Shuffle, is_ordered
 from histree.engine.evidence.position import Position
+from histree.engine.explore.curious import CuriousPolicy
 from histree.engine.model.snapshot import Snapshot
 from histree.engine.options import Options
 from histree.engine.record import Record
@@ -47,6 +48,7 @@ class Core:
         self._chance = Chance(options.seed + int(alphabets.steps))
         self.mixture = new_mixture(record, alphabets, self.evidence)
         self.policy = new_policy(options, alphabets, self.evidence, self.mixture, self._chance)
+        self._appraiser: CuriousPolicy | None = None
 
     def position(self, number: object) -> Position:
         if not isinstance(number, Integral) or not 0 <= int(number) < MAX_HISTORIES:
@@ -61,6 +63,12 @@ class Core:
         if action == START:
             position.ending = CUT_SHORT
         return action
+
+    def information(self, position: Position, action: i64) -> float:
+        """A policy apart answers, so that asking does not change the run."""
+        if self._appraiser is None:
+            self._appraiser = new_curiosity(self.record.options, self.alphabets, self.evidence, self.mixture, Chance(0))
+        return self._appraiser.information(position, action)
 
     def observe(self, position: Position, action: i64, response: i64) -> float:
         """Learn from a step, or from (START, first response) or (GAP, NO_RESPONSE). Return the bits that it cost."""
@@ -111,6 +119,7 @@ class Core:
                 position.latest = twin.evidence.position(position.number).latest
             twin.evidence.positions = self.evidence.positions
             self.alphabets, self.evidence, self.mixture = twin.alphabets, twin.evidence, twin.mixture
+            self._appraiser = None
             self.policy = new_policy(self.record.options, self.alphabets, self.evidence, self.mixture, self._chance)
         self.record.order_checked = self.evidence.archive.now
 

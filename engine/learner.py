@@ -133,6 +133,10 @@ class Learner:
         """Pass over a gap: the next step has an unknown past."""
         self._own.skip()
 
+    def information(self, action: object) -> float:
+        """The bits that trying an action now is expected to teach. It falls toward 0 with practice, on noise too."""
+        return self._own.information(action)
+
     def history(self, number: object) -> History:
         """One of several histories that feed this model. The learner's own is number 0."""
         return History(self, number)
@@ -284,6 +288,12 @@ class History:
         self._position.mask = UNMASKED if allowed is None else self._mask(choices)
         action = self._core.act(self._position, choices)
         return RESET if action == START else self._actions.labels[action]
+
+    def information(self, action: object) -> float:
+        number = self._actions.find(action)
+        if number == ABSENT:
+            raise self._actions.unknown(action)
+        return self._core.information(self._position, number)
 
     def _mask(self, allowed: vec[i64]) -> i64:
         usable = MAX_ACTIONS if self._actions.is_open else len(self._usable.numbers)

@@ -53,6 +53,12 @@ class Position:
         if self._known <= self._wrap:
             self._known += 2
 
+    def copy(self) -> Position:
+        twin = Position(self.number, 0)
+        twin.age, twin.latest, twin.mask, twin.ending = self.age, self.latest, self.mask, self.ending
+        twin._words, twin._wrap, twin._newest, twin._known = self._words[:], self._wrap, self._newest, self._known
+        return twin
+
     def dump(self) -> Fields:
         words = integers(self._known)
         for back in range(self._known):

@@ -92,6 +92,12 @@ class CuriousPolicy(Policy):
             action = self._planned(explorer, position.age, allowed, may_reset)
         return action
 
+    def information(self, position: Position, action: i64) -> float:
+        """The bits that it expects from trying an action here."""
+        self._catch_up()
+        self._planner.cover()
+        return self._planner.gains.information(self._explorer(position.number).situation, action)
+
     def _planned(self, explorer: _Explorer, age: i64, allowed: vec[i64], may_reset: bool) -> i64:
         planner, situation = self._planner, explorer.situation
         if may_reset and planner.graph.starts.size(0) == 0:

@@ -35,6 +35,9 @@ class Gains:
             self.barred = append(self.barred, 0)
             self.values = append(self.values, self._gain(len(self.values)))
 
+    def information(self, situation: i64, action: i64) -> float:
+        return self._gain(situation * self.graph.actions + action)
+
     def seems_certain(self, cell: i64) -> bool:
         return self.graph.successors.size(cell) == 1 and self.graph.tries[cell] >= _SEEMS_CERTAIN
 

@@ -27,12 +27,15 @@ def likelihood(machine: Machine, cell: i64, weight: i64) -> float:
 class Belief:
     """A Bayes filter. It is unsure at first, after a gap, and after an edge that is a guess or one of several."""
 
-    def __init__(self, machine: Machine) -> None:
+    def __init__(self, machine: Machine, like: Belief | None = None) -> None:
         self._machine = machine
         self.state: i64 = UNSURE
         self.last: i64 = NO_RESPONSE
         self.weights = vec[float]()  # for each state, while it is unsure
-        self._forget()
+        if like is None:
+            self._forget()
+        else:  # a step makes new weights, so the old ones can be shared
+            self.state, self.last, self.weights = like.state, like.last, like.weights
 
     def _forget(self) -> None:
         self.state = UNSURE

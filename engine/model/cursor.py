@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any, Final, final
 
-from librt.vecs import vec
+from librt.vecs import append, vec
 from mypy_extensions import i64
 
 from histree.engine.code_length import log2
 from histree.engine.errors import InputError
-from histree.engine.evidence.events import GAP, NO_RESPONSE, START
+from histree.engine.evidence.events import GAP, NO_RESPONSE, START, pack_event
 from histree.engine.evidence.position import Position
+from histree.engine.model.forecaster import Blend
 from histree.engine.model.knowledge import Knowledge
+from histree.engine.model.masking import Gate
+from histree.engine.model.recalling import labelled
+from histree.engine.questions.atlas import NOWHERE, Atlas, Place, likeliest
 from histree.engine.saving.fields import packed
 from histree.engine.vectors import floats, integers
 from histree.engine.words.batches import CUT_START, Column, number_rows
@@ -19,18 +24,47 @@ from histree.engine.words.labels import NOTHING, RESET, quoted
 from histree.engine.words.vocabulary import ABSENT, Vocabulary, listed
 
 _STRAY_BITS: Final = 32.0  # for a response that a closed alphabet ruled out
+_LONGEST_TRAIL: Final = 1 << 20
 
 
 @final
 class Cursor:
     """A position in a history. It takes labels that the model never met, as it would a new word."""
 
-    def __init__(self, knowledge: Knowledge) -> None:
+    def __init__(self, knowledge: Knowledge, atlas: Callable[[], Atlas], like: Cursor | None = None) -> None:
+        snapshot = knowledge.snapshot
         self._knowledge = knowledge
-        self._position = Position(0, knowledge.snapshot.record.options.depth)
-        self._blend = knowledge.snapshot.blend.reader()
-        self._gate = knowledge.snapshot.gate()
+        self._atlas = atlas
+        self._position: Position = Position(0, snapshot.record.options.depth) if like is None else like._position.copy()
+        self._blend: Blend = (snapshot.blend if like is None else like._blend).reader()
+        self._gate: Gate | None = snapshot.gate() if like is None or like._gate is None else like._gate.reader()
         self._single = integers(1)
+        # The machine is drawn and walked only for a caller who asks for the state.
+        self._place: Place = NOWHERE if like is None else like._located()
+        self._trail = vec[i64]()  # the events since that place
+
+    def copy(self) -> Cursor:
+        """A cursor that stands here, and moves by itself."""
+        return Cursor(self._knowledge, self._atlas, self)
+
+    def __copy__(self) -> Cursor:
+        return self.copy()
+
+    def __deepcopy__(self, memo: object) -> Cursor:
+        return self.copy()
+
+    @property
+    def state(self) -> int:
+        """The likeliest state of `model.machine()`. Where nothing is known of the past, the initial one."""
+        return likeliest(self._located() or self._atlas().begin())
+
+    def _located(self) -> Place:
+        if len(self._trail) > 0:
+            atlas = self._atlas()
+            for _, action, response in labelled(self._knowledge, self._trail):
+                self._place = atlas.follow(self._place, action, response)
+            self._trail = vec[i64]()
+        return self._place
 
     def start(self, first_response: object = NOTHING) -> None:
         self._move(START, NO_RESPONSE if first_response is NOTHING else self._response(first_response))
@@ -73,6 +107,8 @@ class Cursor:
 
     def advance(self, action: object, response: object) -> float:
         """Move past a step, and return its surprise in bits."""
+        if len(self._trail) >= _LONGEST_TRAIL:
+            self._located()
         return self._score(self._action(action), self._response(response))
 
     def advance_coded(
@@ -91,6 +127,7 @@ class Cursor:
                 self._move(GAP if action == GAP else START, response)
             else:
                 bits[row] = self._score(action, response)
+        self._place, self._trail = NOWHERE, vec[i64]()  # a batch is too long to walk again
         return numpy.frombuffer(packed(bits)).copy()
 
     def _score(self, action: i64, response: i64) -> float:
@@ -111,6 +148,10 @@ class Cursor:
         return self._blend.forecast(self._position, action, responses)
 
     def _move(self, action: i64, response: i64) -> None:
+        if action == START or action == GAP:
+            self._place, self._trail = NOWHERE, vec[i64]()
+        if action != GAP:
+            self._trail = append(self._trail, pack_event(action, response, 0, 0))
         self._position.advance(action, response)
         self._blend.advance(action, response)
         if self._gate is not None:

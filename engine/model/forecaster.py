@@ -45,7 +45,7 @@ class Forecaster:
         self.saving = 0.0  # the same for its description, when that was last worked out
 
     def reader(self) -> Forecaster:
-        """A forecaster for one history, which is told each of its events through `advance`."""
+        """A forecaster that stands where this one does, and is told one history's events through `advance`."""
         return self
 
     def advance(self, action: i64, response: i64) -> None:
@@ -80,14 +80,14 @@ class Forecaster:
 
 @final
 class MachineForecaster(Forecaster):
-    def __init__(self, estimates: Estimates, lead: float, saving: float) -> None:
+    def __init__(self, estimates: Estimates, lead: float, saving: float, like: Belief | None = None) -> None:
         super().__init__()
         self.lead, self.saving = lead, saving
         self._estimates = estimates
-        self._belief = Belief(estimates.machine)
+        self._belief = Belief(estimates.machine, like)
 
     def reader(self) -> Forecaster:
-        return MachineForecaster(self._estimates, self.lead, self.saving)
+        return MachineForecaster(self._estimates, self.lead, self.saving, self._belief)
 
     def advance(self, action: i64, response: i64) -> None:
         self._belief.advance(action, response)

@@ -110,7 +110,9 @@ class Gate:
         self._last: i64 = NONE
 
     def reader(self) -> Gate:
-        return Gate(self._machine, self._allowed, self._entered)
+        twin = Gate(self._machine, self._allowed, self._entered)
+        twin._state, twin._last = self._state, self._last
+        return twin
 
     def advance(self, action: i64, response: i64) -> None:
         machine = self._machine

@@ -6,14 +6,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from itertools import chain
 from typing import Any, Self
 
 from histree.engine.model.contexts import Context, ranked_contexts, response_label
 from histree.engine.model.cursor import Cursor
 from histree.engine.model.drawing import drawn
 from histree.engine.model.knowledge import Knowledge
+from histree.engine.model.recalling import recalled
 from histree.engine.model.state_machine import StateMachine
 from histree.engine.options import Options
+from histree.engine.questions.atlas import Atlas, Event
 from histree.engine.saving.envelope import seal
 from histree.engine.words.labels import Label, Mark
 
@@ -80,13 +83,13 @@ class Model:
 
     def predict(self, history: Iterable[tuple[Any, Any]], action: object) -> dict[Any, float]:
         """The probability of each response to an action, after (action, response) pairs that may begin anywhere."""
-        cursor = Cursor(self._knowledge)
+        cursor = self.cursor()
         cursor.follow(history)
         return cursor.predict(action)
 
     def cursor(self) -> Cursor:
         """A position with an unknown past, for walking through a long history."""
-        return Cursor(self._knowledge)
+        return Cursor(self._knowledge, self._atlas)
 
     def contexts(self) -> tuple[Context, ...]:
         """The MDL tree, with the most bits saved first."""
@@ -104,9 +107,18 @@ class Model:
 
     def machine(self) -> StateMachine:
         """The state machine. Where the contexts are the shorter description, its states are those contexts."""
+        return replace(self._drawn(), masks=dict(self._drawn().masks), events=self._events)
+
+    def _drawn(self) -> StateMachine:
         if self._machine is None:
-            self._machine = drawn(self._knowledge)
-        return replace(self._machine, masks=dict(self._machine.masks))
+            self._machine = replace(drawn(self._knowledge), responses=self.responses)
+        return self._machine
+
+    def _atlas(self) -> Atlas:
+        return self._drawn().atlas
+
+    def _events(self) -> Iterable[Event]:
+        return chain.from_iterable(recalled(self._knowledge))
 
     def to_bytes(self) -> bytes:
         """A file that opens as a learner. It has the model and the evidence, and none of the learner's plans."""

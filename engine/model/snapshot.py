@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import final
 
 from histree.engine.evidence.archive import Archive
+from histree.engine.evidence.chunk import Chunk
 from histree.engine.evidence.masks import OTHER, Masks
 from histree.engine.model.forecaster import Blend
 from histree.engine.model.machine import Machine
@@ -43,6 +44,9 @@ class Snapshot:
         if self._gate is None:
             self._gate = gate_of(self.machine(), self.masks)
         return self._gate.reader()
+
+    def chunks(self) -> list[Chunk]:
+        return self._archive.chunks()
 
     def shown(self) -> Shown:
         if self._shown is None:

@@ -4,25 +4,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 from histree.engine.errors import InputError
+from histree.engine.model.transition import Transition
+from histree.engine.questions.arrays import arrays_of
+from histree.engine.questions.atlas import Atlas, Event
+from histree.engine.questions.differences import FALSE_ALARMS, shortest_difference
+from histree.engine.questions.paths import likeliest_responses, shortest_route
+from histree.engine.questions.suites import Suite
 from histree.engine.words.labels import NOTHING, Label, Mark, quoted
 
-
-@dataclass(frozen=True, slots=True)
-class Transition:
-    """One answer that a state gave to an action, and the state that followed."""
-
-    source: int
-    action: Label
-    response: Label
-    target: int
-    count: int
-    probability: float  # among the answers that this state gave to this action; they sum to 1
-    done: bool = False  # whether this answer ends the episode. Its target is then the final state
-    ending: float = 0.0  # the share of episodes that stopped here: 1 if done, and else as by a time limit
+__all__ = ["StateMachine", "Transition"]
 
 
 @dataclass(frozen=True)
@@ -37,6 +33,8 @@ class StateMachine:
     of_contexts: bool = False  # whether its states are the tree's contexts, which are then the shorter description
     actions: tuple[Label, ...] = ()
     masks: dict[int, tuple[Label, ...]] = field(default_factory=dict, hash=False)  # of the states that forbid any
+    responses: tuple[Label, ...] = ()
+    events: Callable[[], Iterable[Event]] | None = field(default=None, compare=False, repr=False)  # that were counted
 
     def allowed(self, state: int) -> tuple[Label, ...]:
         """The actions that may be taken in a state. The final state has none."""
@@ -54,3 +52,46 @@ class StateMachine:
     def steps(self) -> int:
         """The steps that the counts cover: all of the run, unless events were dropped at the memory bound."""
         return sum(each.count for each in self.transitions)
+
+    @cached_property
+    def atlas(self) -> Atlas:
+        """The index on which questions are answered."""
+        moves = self.transitions
+        actions = self.actions or tuple(dict.fromkeys(move.action for move in moves))
+        given = self.responses or [*(move.response for move in moves), *(first for first, _, _ in self.starts)]
+        responses = [label for label in dict.fromkeys(given) if not isinstance(label, Mark)]
+        return Atlas(self.states, moves, self.starts, actions, responses, self.masks, self.deterministic, self.events)
+
+    def run(self, actions: Iterable[object]) -> list[Any]:
+        """The likeliest response to each action, from the start. From an action with no transition on, `UNSEEN`."""
+        return likeliest_responses(self.atlas, actions)
+
+    def path(self, response: object, avoid: Iterable[object] = ()) -> list[Label] | None:
+        """The shortest actions that can end in a response, with no action or response of `avoid`; or None."""
+        route = shortest_route(self.atlas, response, avoid)
+        return None if route is None else [move.action for move in route.moves]
+
+    def diff(self, other: StateMachine, *, false_alarms: float = FALSE_ALARMS) -> list[Label] | None:
+        """The shortest actions on which the two differ, or None. The list is empty if their first responses do.
+
+        What either never tried is no difference. Two models of one noisy system get one at the rate `false_alarms`.
+        """
+        if not isinstance(other, StateMachine):
+            raise InputError(f"diff takes another machine, such as model.machine(), and not {quoted(other)}.")
+        difference = shortest_difference(self.atlas, other.atlas, false_alarms)
+        return None if difference is None else difference.actions
+
+    def tests(self, extra_states: int = 0) -> list[list[Label]]:
+        """Lists of actions, each from a reset, that expose any different system of at most that many more states."""
+        suite = Suite(self.atlas, extra_states)
+        words = dict.fromkeys(word[1:] for word in suite.words())
+        return [[suite.actions[action] for action in word] for word in words if word]
+
+    def to_arrays(self, dense: bool = True) -> dict[str, Any]:
+        """numpy arrays, in which a label is its index in `actions` or `responses`.
+
+        For each transition: `source`, `action`, `response`, `target`, `probability`, `count` and `done`. Also
+        `start[state]`, `allowed[state, action]` and `tried[state, action]`. If `dense`, the probabilities
+        `transition[state, action, target]` and `emission[state, action, response]`.
+        """
+        return arrays_of(self.atlas, dense)

@@ -1,0 +1,139 @@
+"""A machine indexed for questions, and where a history stands in it."""
+
+# Not compiled: it is lookups in dicts of the user's labels.
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Final
+
+from histree.engine.errors import InputError
+from histree.engine.model.transition import Transition
+from histree.engine.words.labels import ANY, RESET, Label, Mark, quoted, to_label
+
+Place = tuple[tuple[int, float], ...]  # a belief: the states that a history may be in, each with its probability
+Event = tuple[int, Any, Any]  # a history's number, an action and a response. RESET is a start, and UNSEEN a gap
+
+NOWHERE: Final[Place] = ()
+_NEGLIGIBLE: Final = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class Atlas:
+    """The fields are those of a `StateMachine`. A cell is a state and an action."""
+
+    states: int
+    transitions: Sequence[Transition]
+    starts: Sequence[tuple[Label | Mark, int, float]]
+    actions: Sequence[Label]
+    responses: Sequence[Label]
+    masks: Mapping[int, tuple[Label, ...]]
+    deterministic: bool
+    events: Callable[[], Iterable[Event]] | None
+
+    @cached_property
+    def cells(self) -> list[dict[Label, list[Transition]]]:
+        cells: list[dict[Label, list[Transition]]] = [{} for _ in range(self.states)]
+        for move in self.transitions:
+            cells[move.source].setdefault(move.action, []).append(move)
+        return cells
+
+    @cached_property
+    def is_learned(self) -> bool:
+        """Otherwise it was written down, and its probabilities are exact."""
+        return self.events is not None or any(move.count for move in self.transitions)
+
+    @cached_property
+    def untried(self) -> int:
+        """The allowed cells that have no answer."""
+        return sum(len(self.masks.get(state, self.actions)) - len(cell) for state, cell in enumerate(self.cells))
+
+    @cached_property
+    def has_time_limit(self) -> bool:
+        return any(move.ending and not move.done for move in self.transitions)
+
+    def forbids(self, state: int, action: Label) -> bool:
+        return state in self.masks and action not in self.masks[state]
+
+    def known(self, value: object, *kinds: str) -> Label:
+        """The value as a label, which must be an "action" or a "response" of the machine."""
+        label = to_label(value)
+        if not any(label in self._alphabets[kind] for kind in kinds):
+            has = " ".join(f"Its {kind}s are {quoted(list(self._alphabets[kind]))}." for kind in kinds)
+            raise InputError(f"The machine has no {' or '.join(kinds)} {quoted(label)}. {has}")
+        return label
+
+    @cached_property
+    def _alphabets(self) -> dict[str, dict[Label, None]]:
+        return {"action": dict.fromkeys(self.actions), "response": dict.fromkeys(self.responses)}
+
+    def begin(self, first: object = ANY) -> Place:
+        """Where an episode starts that has this first response."""
+        weights: dict[int, float] = defaultdict(float)
+        for response, state, probability in self.starts:
+            if first is ANY or response == first:
+                weights[state] += probability
+        return _place(weights)
+
+    def law(self, place: Place, action: Label) -> dict[Any, float]:
+        """The probability of each response, by those states that have tried the action."""
+        law: dict[Any, float] = {}
+        for state, weight in place:
+            for move in self.cells[state].get(action, ()):
+                law[move.response] = law.get(move.response, 0.0) + weight * move.probability
+        total = sum(law.values())
+        return law if total == 1.0 else {response: share / total for response, share in law.items()}
+
+    def advance(self, place: Place, action: Label, response: object) -> Place:
+        """NOWHERE, if the machine does not have this step."""
+        weights: dict[int, float] = {}
+        for state, weight in place:
+            for move in self.cells[state].get(action, ()):
+                if move.response == response:
+                    weights[move.target] = weights.get(move.target, 0.0) + weight * move.probability
+        return _place(weights)
+
+    def follow(self, place: Place, action: Any, response: Any) -> Place:
+        """As `advance`, or `begin` for RESET. A step that the machine lacks leads where such steps have led."""
+        if action is RESET:
+            return self.begin(response) or self.led_to(ANY, response) or self.begin()
+        return (
+            self.advance(place, action, response)
+            or self.led_to(action, response, place)
+            or self.led_to(ANY, response, place)
+            or place
+        )
+
+    def led_to(self, action: Any, response: Any, place: Place = NOWHERE) -> Place:
+        """Where an event has led from any state. One that mostly changes nothing leaves a known place as it is."""
+        arrivals, is_idle = self._arrivals.get((action, response), (NOWHERE, False))
+        return place if is_idle and place and len(arrivals) > 1 else arrivals
+
+    @cached_property
+    def _arrivals(self) -> dict[tuple[Any, Any], tuple[Place, bool]]:
+        weights: dict[tuple[Any, Any], dict[int, float]] = defaultdict(lambda: defaultdict(float))
+        idleness: dict[tuple[Any, Any], int] = defaultdict(int)
+        for move in self.transitions:
+            for event in (move.action, move.response), (ANY, move.response):
+                weights[event][move.target] += move.count or move.probability
+                idleness[event] += 1 if move.target == move.source else -1
+        for first, state, probability in self.starts:
+            weights[ANY, first][state] += probability
+        return {event: (_place(targets), idleness[event] > 0) for event, targets in weights.items()}
+
+
+def likeliest(place: Place) -> int:
+    return place[0][0] if len(place) == 1 else max(place, key=lambda share: share[1])[0]
+
+
+def _place(weights: dict[int, float]) -> Place:
+    if len(weights) == 1:
+        return ((next(iter(weights)), 1.0),)
+    total = sum(weights.values())
+    # Rounded, so that two ways to one belief give one key.
+    return tuple(
+        (state, round(weights[state] / total, 10)) for state in sorted(weights) if weights[state] > _NEGLIGIBLE * total
+    )
