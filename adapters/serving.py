@@ -17,6 +17,8 @@ from histree.adapters.responder import Responder
 from histree.adapters.transports.links import CHUNK_BYTES, Link
 from histree.adapters.transports.sockets import Address, Dialler, Listener
 from histree.adapters.transports.stdio import take_standard_streams
+from histree.adapters.worlds.options import WorldOptions
+from histree.adapters.worlds.python import adapt, is_foreign
 from histree.engine.errors import HistreeError, InputError
 from histree.protocol.timeouts import ABORT_SECONDS, DEFAULT_TIMEOUT, TICK_SECONDS
 
@@ -53,9 +55,10 @@ def serve(
 
     def make() -> Any:
         try:
-            return given() if is_maker else given
+            made = given() if is_maker else given
         except Exception as error:
             raise failure(error, "constructor") from error
+        return adapt(made, type(made).__name__, WorldOptions()) if is_foreign(made) else made
 
     with unwinding_on_signals():
         if listen is not None:

@@ -1,23 +1,25 @@
-"""Bytes to text, for every reader: UTF-8, UTF-16 or Windows text, with any line ends."""
+"""Bytes to text, for every reader."""
 
 from __future__ import annotations
 
 import codecs
 import io
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import IO, Final
 
+from histree.adapters.notices import assume
 from histree.engine.errors import InputError
 
 BLOCK_BYTES: Final = 2**20
+# On a few short labels, other code pages cannot be told from Windows-1252: "café" would pass for Russian.
 _ENCODINGS: Final = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 
 
 def read_text(path: str | os.PathLike[str]) -> str:
     """The whole of a small file. Every line ends in a plain newline."""
     with open_bytes(path) as stream:
-        return "".join(text_blocks(stream, os.fspath(path)))
+        return "".join(text_blocks(stream, os.fspath(path), None, lambda name: assume(f"{path} is read as {name}.")))
 
 
 def open_bytes(path: str | os.PathLike[str]) -> IO[bytes]:
@@ -27,8 +29,10 @@ def open_bytes(path: str | os.PathLike[str]) -> IO[bytes]:
         raise InputError(f"Cannot read {os.fspath(path)}: {error.strerror}.") from None
 
 
-def text_blocks(stream: IO[bytes], name: str, encoding: str | None = None) -> Iterator[str]:
-    """The stream's text, in pieces of bounded size that may end anywhere."""
+def text_blocks(
+    stream: IO[bytes], name: str, encoding: str | None = None, tell: Callable[[str], object] = lambda encoding: None
+) -> Iterator[str]:
+    """The stream's text, in pieces of bounded size that may end anywhere. `tell` gets any encoding but UTF-8."""
     newlines = io.IncrementalNewlineDecoder(None, translate=True)
     decoder = None
     line = 1
@@ -38,13 +42,15 @@ def text_blocks(stream: IO[bytes], name: str, encoding: str | None = None) -> It
         if decoder is None and (encoding or not block.isascii() or b"\0" in block):
             encoding = encoding or _encoding_of(block)
             decoder = codecs.getincrementaldecoder(encoding)()
+            if not codecs.lookup(encoding).name.startswith("utf-8"):
+                tell(encoding)
         try:
             text = newlines.decode(decoder.decode(block, not block) if decoder else block.decode(), not block)
         except UnicodeError as error:
             line += block.count(b"\n", 0, getattr(error, "start", 0))
             raise InputError(
-                f"{name}, line {line}: this is not {encoding} text. "
-                "Save the file as plain text in UTF-8; if it is compressed, unpack it first."
+                f"{name}, line {line}: this is not {encoding} text. Save the file as plain text in UTF-8, "
+                "or name a log's encoding with --encoding. If it is compressed, unpack it first."
             ) from None
         if text:
             yield text

@@ -6,7 +6,7 @@ import json
 import re
 import warnings
 from collections.abc import Iterator
-from itertools import compress
+from copy import deepcopy
 from typing import Any
 
 from histree.adapters.environment import Step
@@ -25,7 +25,8 @@ except ModuleNotFoundError:
 from gymnasium.envs.toy_text import CliffWalkingEnv, FrozenLakeEnv, TaxiEnv
 from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, TimeLimit
 
-from histree.adapters.worlds.spaces import Reader, choices, reader
+from histree.adapters.worlds.masks import allowed_by
+from histree.adapters.worlds.spaces import Reader, choices, reader, span
 
 GRIDS: tuple[Any, ...] = FrozenLakeEnv, CliffWalkingEnv, TaxiEnv
 
@@ -67,17 +68,20 @@ class GymWorld:
             env.close()
             raise
         self.actions = tuple(self._choices)
+        self._are_numbers = isinstance(env.action_space, gymnasium.spaces.Discrete)
+        self._ask_mask = env.get_wrapper_attr("action_masks") if env.has_wrapper_attr("action_masks") else None
         self.responses: tuple[Label, ...] | None = None
         if isinstance(space, gymnasium.spaces.Discrete) and space.n <= 100_000 and not (convert or options.reward):
-            self.responses = tuple(range(space.start, space.start + space.n))
+            self.responses = tuple(span(space.start, space.n))
 
     def reset(self, seed: int | None = None) -> Step:
         observation, info = self._env.reset(seed=seed)
-        return self._reply(self._response(observation, 0), False, info.get("action_mask"))
+        return self._reply(observation, 0, False, info)
 
     def step(self, action: Label) -> Step:
-        observation, reward, terminated, truncated, info = self._env.step(self._choices[action])
-        return self._reply(self._response(observation, reward), bool(terminated or truncated), info.get("action_mask"))
+        choice = self._choices[action] if self._are_numbers else deepcopy(self._choices[action])  # it may be changed
+        observation, reward, terminated, truncated, info = self._env.step(choice)
+        return self._reply(observation, reward, bool(terminated or truncated), info)
 
     def close(self) -> None:
         self._env.close()
@@ -103,8 +107,16 @@ class GymWorld:
     def _response(self, observation: Any, reward: Any) -> Label:
         return (self._read(observation), reward_label(reward)) if self._reward else self._read(observation)
 
-    def _reply(self, response: Label, done: bool, mask: Any) -> Step:
-        if done or mask is None or len(mask) != len(self.actions):
+    def _reply(self, observation: Any, reward: Any, done: bool, info: dict[str, Any]) -> Step:
+        response = self._response(observation, reward)
+        if done:
             return Step(response, done)
-        allowed = tuple(compress(self.actions, mask))
+        mask, is_joined = info.get("action_mask"), False
+        if mask is None and callable(self._ask_mask):
+            mask, is_joined = self._ask_mask(), True
+        elif mask is None:
+            mask = observation.get("action_mask") if isinstance(observation, dict) else info.get("action_masks")
+        if mask is None:
+            return Step(response)
+        allowed = allowed_by(mask, self._env.action_space, self.actions, self.name, is_joined)
         return Step(response, not allowed, allowed)

@@ -52,12 +52,16 @@ class _Problem:
         if keyword in ("states", "actions", "observations"):
             self._declare(keyword, words)
         elif keyword == "values":
-            self.sign = -1 if [word.lower() for word in words] == ["cost"] else 1
+            if (kind := " ".join(words).lower()) not in ("reward", "cost"):
+                raise self._fault(f"`values:` is `reward` or `cost`, and not {quoted(' '.join(words))}.")
+            self.sign = -1 if kind == "cost" else 1
         elif keyword.startswith("start"):
             self.start = self._start(keyword, words)
         elif keyword == "r":
             self._reward(places, words)
-        elif keyword != "discount":
+        elif keyword == "discount":
+            self._numbers(words, 1)  # unused, but a mistyped line after it would be swallowed
+        else:
             self._probabilities(keyword, places, words)
 
     def table(self, reward: bool) -> Table:

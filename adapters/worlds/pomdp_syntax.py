@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +14,8 @@ from histree.adapters.worlds.names import NUMBER
 from histree.engine.errors import InputError
 from histree.engine.words.labels import quoted
 
+_SIGNED = rf"(?:[-+]\s+(?![-+]))?{NUMBER}(?![^\s#])"  # in the format's own grammar, a sign is a token
+
 # Line breaks mean nothing, so a keyword is known by its colon. A line of numbers is one token, for speed.
 GRAMMAR = rf"""
 start: (declaration | entry)*
@@ -22,7 +25,7 @@ entry: MATRIX PLACE (":" PLACE)* (SHAPE | NUMBERS+)
 DECLARATION.2: /(discount|values|states|actions|observations|start(\s+(include|exclude))?)\s*:/i
 MATRIX.2: /[TOR]\s*:/i
 SHAPE: /(uniform|identity|reset)\b/i
-NUMBERS: /{NUMBER}(?![^\s#])([ \t]+{NUMBER}(?![^\s#]))*/
+NUMBERS: /{_SIGNED}([ \t]+{_SIGNED})*/
 WORD: /[^\s:#]+/
 PLACE: /[^\s:#]+/
 %ignore /\s+|#[^\n]*/
@@ -43,7 +46,7 @@ class _Statements(Transformer[Token, list[Statement]]):
     def entry(self, tokens: list[Token]) -> Statement:
         head, *rest = tokens
         places = [token.value for token in rest if token.type == "PLACE"]
-        words = " ".join(rest[len(places) :]).split()
+        words = re.sub(r"(?<!\S)([-+])\s+(?=[\d.])", r"\1", " ".join(rest[len(places) :])).split()
         return Statement(head.line or 0, " ".join(head[:-1].lower().split()), places, words)
 
     declaration = entry

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import inspect
-import random
 import sys
-from collections.abc import Iterable
 from typing import Any, cast
 
 from histree.adapters.environment import Environment
@@ -13,11 +11,9 @@ from histree.adapters.worlds.importing import import_from
 from histree.adapters.worlds.mapping import mapped
 from histree.adapters.worlds.options import WorldOptions
 from histree.adapters.worlds.simulated import ModelWorld
+from histree.adapters.worlds.systems import SystemUnderLearning
 from histree.engine.errors import EnvironmentFailure, InputError
 from histree.engine.model.model import Model
-from histree.engine.words.labels import quoted
-
-ALPHABETS = "actions", "input_alphabet", "alphabet", "input_al", "inputs"  # the names that AALpy's users give it
 
 
 def open_python(spec: str, options: WorldOptions) -> Environment:
@@ -34,17 +30,35 @@ def adapt(found: Any, name: str, options: WorldOptions, module: object = None) -
         return mapped(ModelWorld(found), options)
     if not callable(getattr(found, "step", None)):
         raise InputError(f"{name} is no environment: it needs `actions` and a method `step(action)`.")
-    if "gymnasium" in sys.modules and isinstance(found, sys.modules["gymnasium"].Env):
+    if hasattr(found, "num_envs") and not hasattr(found, "actions"):
+        raise InputError(
+            f"{name} is a vector environment, whose step takes a batch of actions. Give one of the environments in "
+            "it. To run several copies, name it and use --workers."
+        )
+    if _is_gymnasium(found):
         from histree.adapters.worlds.gym import GymWorld
 
         return GymWorld(found, options)
-    if hasattr(found, "pre") and hasattr(found, "post"):
-        return mapped(SystemUnderLearning(found, name, options.actions or _alphabet(found, name, module)), options)
+    if _is_system(found):
+        return mapped(SystemUnderLearning(found, name, options.actions, module), options)
     if not hasattr(found, "actions"):
         raise InputError(f"{name} has no `actions`. Give it that attribute: a list of what `step` accepts.")
     if options.actions is not None:
         raise InputError(f"{name} has its own actions. Leave out --actions.")
     return mapped(found, options)
+
+
+def is_foreign(found: object) -> bool:
+    """Whether it has another library's interface, and so needs `adapt` even if it has `actions` and `step`."""
+    return _is_gymnasium(found) or _is_system(found)
+
+
+def _is_gymnasium(found: object) -> bool:
+    return "gymnasium" in sys.modules and isinstance(found, sys.modules["gymnasium"].Env)
+
+
+def _is_system(found: object) -> bool:
+    return {"pre", "post"} <= set(dir(found))
 
 
 class _Shared:
@@ -59,29 +73,6 @@ class _Shared:
         return getattr(self._environment, name)
 
 
-class SystemUnderLearning:
-    """AALpy runs each query as `pre`, some steps, then `post`. Here a query is an episode."""
-
-    def __init__(self, system: Any, name: str, actions: Iterable[Any]) -> None:
-        self.name, self.actions = name, tuple(actions)
-        self._system, self._running = system, False
-
-    def reset(self, seed: int | None = None) -> None:
-        self.close()
-        if seed is not None:
-            random.seed(seed)  # AALpy's stochastic automata draw from the global generator
-        self._system.pre()
-        self._running = True
-
-    def step(self, action: Any) -> Any:
-        return self._system.step(action)
-
-    def close(self) -> None:
-        if self._running:
-            self._running = False
-            self._system.post()
-
-
 def _make(spec: str, factory: Any) -> Any:
     try:
         inspect.signature(factory).bind()
@@ -93,14 +84,3 @@ def _make(spec: str, factory: Any) -> Any:
         return factory()
     except Exception as error:
         raise EnvironmentFailure(f"Making {spec} raised {type(error).__name__}: {error}") from error
-
-
-def _alphabet(system: Any, name: str, module: object) -> Iterable[Any]:
-    """AALpy hands the alphabet to the learner, not the system, so it is looked for where people keep it."""
-    for owner in system, getattr(system, "automaton", None), module:
-        if hasattr(owner, "get_input_alphabet"):
-            return list(owner.get_input_alphabet())
-        for attribute in (*ALPHABETS, *map(str.upper, ALPHABETS)):
-            if isinstance(found := getattr(owner, attribute, None), list | tuple | range | set | frozenset):
-                return sorted(found, key=repr) if isinstance(found, set | frozenset) else found
-    raise InputError(f"{quoted(name)} does not say which inputs it takes. List them with --actions a,b,c.")

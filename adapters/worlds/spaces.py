@@ -48,7 +48,9 @@ def choices(name: str, space: spaces.Space[Any], bins: int | Sequence[int] | Non
     def values(space: spaces.Space[Any]) -> list[Any]:
         parts: list[Sequence[Any]]
         if isinstance(space, spaces.Discrete):
-            return [value for (value,) in combined([range(space.start, space.start + space.n)])]
+            return [value for (value,) in combined([span(space.start, space.n)])]
+        if isinstance(space, spaces.OneOf):
+            return [(index, value) for index, part in enumerate(space.spaces) for value in values(part)]
         if isinstance(space, spaces.Tuple):
             return list(combined([values(part) for part in space]))
         if isinstance(space, spaces.Dict):
@@ -56,7 +58,7 @@ def choices(name: str, space: spaces.Space[Any], bins: int | Sequence[int] | Non
         if isinstance(space, spaces.MultiBinary):
             parts = list(repeat((0, 1), math.prod(space.shape)))
         elif isinstance(space, spaces.MultiDiscrete):
-            parts = [range(low, low + count) for low, count in zip(space.start.flat, space.nvec.flat, strict=True)]
+            parts = [span(low, count) for low, count in zip(space.start.flat, space.nvec.flat, strict=True)]
         elif isinstance(space, spaces.Box) and space.is_bounded():
             bounds = zip(space.low.ravel().tolist(), space.high.ravel().tolist(), strict=True)
             if space.dtype.kind != "f":
@@ -71,6 +73,11 @@ def choices(name: str, space: spaces.Space[Any], bins: int | Sequence[int] | Non
         return [np.array(each, space.dtype).reshape(space.shape) for each in combined(parts)]
 
     return {_plain(value): value for value in values(space)}
+
+
+def span(start: Any, count: Any) -> range:
+    """In Python's integers, since a space's own may be as narrow as a byte."""
+    return range(int(start), int(start) + int(count))
 
 
 def _plain(value: Any) -> Label:
@@ -91,6 +98,13 @@ def _continuous(name: str, space: spaces.Space[Any]) -> int:
     """How many readings need bins."""
     if isinstance(space, spaces.Tuple | spaces.Dict):
         return sum(_continuous(name, part) for part in (space.values() if isinstance(space, spaces.Dict) else space))
+    if isinstance(space, spaces.OneOf):
+        return sum(_continuous(name, part) for part in space.spaces)
+    if isinstance(space, spaces.Sequence) and _continuous(name, space.feature_space):
+        raise InputError(
+            f"{name} gives any number of continuous readings, which --bins cannot cut.\n"
+            "Name a function from observation to label with --map MODULE:NAME."
+        )
     size = math.prod(space.shape or ())
     if size > MAX_READINGS or isinstance(space, spaces.Graph):
         raise InputError(
@@ -107,6 +121,12 @@ def _reader(space: spaces.Space[Any], counts: Iterator[int]) -> Reader:
         keys: Sequence[Any] = list(space) if isinstance(space, spaces.Dict) else range(len(space))
         parts = [(key, _reader(space[key], counts)) for key in keys]
         return lambda observation: tuple([read(observation[key]) for key, read in parts])
+    if isinstance(space, spaces.OneOf):
+        kinds = [_reader(part, counts) for part in space.spaces]
+        return lambda observation: (int(observation[0]), kinds[observation[0]](observation[1]))
+    if isinstance(space, spaces.Sequence) and not space.stack:
+        read_item = _reader(space.feature_space, counts)
+        return lambda observation: tuple(map(read_item, observation))
     if isinstance(space, spaces.Box) and space.dtype.kind == "f":
         bounds = zip(space.low.ravel().tolist(), space.high.ravel().tolist(), strict=True)
         edges = [_edges(low, high, next(counts)) for low, high in bounds]

@@ -8,6 +8,7 @@ from typing import NoReturn
 
 import click
 
+from histree.adapters.notices import reporting_assumptions
 from histree.cli.output import warn
 from histree.engine.errors import HistreeError, InputError
 from histree.version import VERSION
@@ -75,7 +76,8 @@ def cli() -> None:
 def run(arguments: Sequence[str] | None = None) -> int:
     """Run one command line, and return its exit status."""
     try:
-        status = cli.main(arguments, prog_name="histree", standalone_mode=False)
+        with reporting_assumptions(warn):
+            status = cli.main(arguments, prog_name="histree", standalone_mode=False)
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         return BAD_INPUT

@@ -31,8 +31,7 @@ def _machine(model: Model, machine: StateMachine) -> Iterator[str]:
     states = gather_states(machine)
     stochastic = any(len(moves) > 1 for state in states for moves in state.answers.values())
     inputs = {label: _symbol(name, "/") for label, name in _spellings(model.actions).items()}
-    # Without probabilities, a colon misleads only a reader that would take what follows it for one.
-    colon = ":" if stochastic else r":(?=[\d\s.eE+-]+$)"
+    colon = ":" if stochastic else "(?!)"  # only before a probability does it mean anything
     given = _spellings([*(move.response for move in machine.transitions), *(first for first, _, _ in machine.starts)])
     outputs = {label: _symbol(name, colon) for label, name in given.items()}
 

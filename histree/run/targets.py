@@ -15,6 +15,7 @@ from histree.adapters.environment import Environment
 from histree.adapters.hosting import Host, closing
 from histree.adapters.worlds.mapping import Mapper
 from histree.adapters.worlds.options import WorldOptions
+from histree.adapters.worlds.python import is_foreign
 from histree.adapters.worlds.resolve import open_with
 from histree.engine.errors import InputError
 from histree.protocol.timeouts import DEFAULT_TIMEOUT, checked_timeout
@@ -82,9 +83,7 @@ class Target:
     def open_environment(self) -> Environment:
         given: Any = self.environment
         # dir() runs no property, so one that raises is still reported as a failure of the environment.
-        names = set(dir(given))
-        is_foreign = {"pre", "post"} <= names or "observation_space" in names  # AALpy's, or Gymnasium's
-        is_ready = {"actions", "step"} <= names and not is_foreign and self.world == WorldOptions()
+        is_ready = {"actions", "step"} <= set(dir(given)) and not is_foreign(given) and self.world == WorldOptions()
         environment: Environment = given if is_ready else open_with(given, self.world)
         return environment
 

@@ -11,6 +11,7 @@ SAMPLE = "action,response\nöffnen,fermé\npay,5 €\n"
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp1252"])
+@pytest.mark.filterwarnings("ignore:.*is read as")
 def test_any_usual_encoding_and_line_end_gives_the_same_text(tmp_path, encoding, line_end):
     path = tmp_path / "sample"
     path.write_bytes(SAMPLE.replace("\n", line_end).encode(encoding))

@@ -1,11 +1,15 @@
+import json
 import random
+import shutil
+import subprocess
 from types import SimpleNamespace
 
-import pydot
 import pytest
 
 import histree
 from histree import NOTHING, Step
+from histree.adapters.worlds.dot import read_dot
+from histree.adapters.worlds.dot_graph import read_graph
 from histree.engine.model.state_machine import StateMachine, Transition
 from histree.report.dot import dot_report
 
@@ -30,8 +34,14 @@ def graph(*lines):
         MEALY.replace('[label="push/7"]', "").replace("s1 ->", 'edge [label="push/7"] s1 ->'),
         MEALY.replace('"push/café"', "<push<br />caf&eacute;>").replace('"push/7"', "<push<br/>7>"),
         MEALY.replace("__start0 ->", "init [shape=point] init ->"),
+        MEALY.replace("__start0 -> s0", 'init [style=invis] init -> s0 [label="start"]'),
+        MEALY.replace("__start0 -> s0", "s0 [initial=true]; s1 -> s0 [style=invis]"),
+        MEALY.replace('"]', '"; color=blue][weight=-.5,]').replace("digraph", "STRICT DiGraph"),
+        MEALY.replace('"push/7"', '"pu" + "sh/\\\n7"').replace("s1 ->", "# a remark\n{s1} ->"),
+        MEALY.replace("push/7", "push /\\n7\\l").replace("];", "] // ; s0 -> s0"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*is read as")
 def test_every_spelling_of_a_mealy_machine_reads_alike(written, text):
     world = written("door.DOT", text)
     assert (world.actions, world.reset(0)) == (("push",), None)
@@ -43,12 +53,6 @@ def test_a_moore_machine_shows_the_output_of_each_state(written, label):
     nodes = f"a [label={label.format('off')}]", f"b [label={label.format('on')}]"
     world = written("m.dot", graph(*nodes, "a -> b [label=go]", "b -> a [label=go]"))
     assert [world.reset(0), world.step("go"), world.step("go")] == ["off", "on", "off"]
-
-
-@pytest.mark.filterwarnings("ignore::DeprecationWarning")
-def test_the_host_s_own_pydot_still_reads_comments(written):
-    written("m.dot", MEALY)
-    assert len(pydot.graph_from_dot_data("// learned\n" + MEALY)[0].get_edges()) == 3
 
 
 def test_a_dfa_says_whether_it_accepts(written):
@@ -88,14 +92,15 @@ def test_missing_edges_are_masked_and_a_dead_end_ends_the_episode(written):
         (MEALY + "stray", "line 6"),
         ("", "not valid DOT"),
         ("graph { a -- b }", "one digraph"),
-        (MEALY.replace("__start0 -> s0;", ""), "marks 0 initial states"),
+        ("digraph { a }", "marks 0 initial states"),
         (graph(), "no edge leaves"),
         (graph("a -> a"), "line 3: .* has no label"),
         (graph('a -> a [label="i/x"]', 'a -> a [label="j/x"]', 'a -> a [label="k"]'), "line 5: .* lacks a `/`"),
         (graph('a -> a [label="i:1.0"]', 'a -> a [label="j:1.0"]', 'a -> a [label="k"]'), "line 5: .* lacks a `:p"),
         (graph('a -> a [label="i:0.5"]', 'a -> b [label="i:0.4"]'), "line 3: .* sum to 0.9"),
-        (graph("a -> {b c}"), "one edge for each"),
-        (graph("{" * 50 + "}" * 50), "nests braces"),
+        (graph('a -> a [label="i\\nj / x"]'), "line 3: .* one transition or several"),
+        (graph("a [peripheries=2]", 'a -> b [label="i/x"]', 'b -> a [label="i/x"]'), "may end the input or belong"),
+        (graph("{" * 5000 + "}" * 5000), "nests braces"),
     ],
 )
 def test_a_malformed_file_is_explained(written, text, message):
@@ -165,3 +170,85 @@ def test_a_tree_that_an_earlier_release_drew_is_said_to_be_no_world(written):
 def test_a_bad_share_is_explained(written, lines, message):
     with pytest.raises(histree.InputError, match=message):
         written("bad.dot", graph(*lines))
+
+
+def moves(world):
+    table = world.known_table()
+    return sorted(
+        f"{state} {action}>{outcome.response} {outcome.state}"
+        for state, row in enumerate(table.rows)
+        for action, cell in zip(table.actions, row, strict=True)
+        for outcome in cell
+    )
+
+
+@pytest.mark.parametrize(
+    "label", ['"i / x\nj / x"', r'"i/x\nj/x\n"', r'"i/x\lj/x\l"', "<i / x<br/>j / x>", '"i/x, j/x"', '"i, j / x"']
+)
+def test_one_label_may_hold_several_transitions(written, label):
+    world = written("m.dot", graph(f"a -> b [label={label}]", 'b -> a [label="i/y"]', 'b -> b [label="j/1, 2"]'))
+    assert moves(world) == ["0 i>x 1", "0 j>x 1", "1 i>y 0", "1 j>1, 2 1"]
+
+
+@pytest.mark.parametrize("accepting", ["shape=doublecircle", "peripheries=2", 'shape="DoubleOctagon"'])
+@pytest.mark.parametrize("inputs", [("GET /in", "GET /out"), ("/a", "/b"), ("text/html", "text/css"), ("GET /", "x")])
+def test_the_inputs_of_a_dfa_may_hold_slashes(written, accepting, inputs):
+    on, off = inputs
+    lines = f"b [{accepting}]", f'{{a b}} -> b [label="{on}"]', f'a, b -> a [label="{off}"]'
+    world = written("m.dot", graph(*lines))
+    assert (world.actions, world.reset(0), world.step(on), world.step(off)) == (inputs, False, True, False)
+
+
+@pytest.mark.parametrize("label", [r"0\n1", "0,1"])
+def test_a_dfa_s_label_may_list_inputs(written, label):
+    lines = "b [peripheries=2]", "a -> a [label=0]", "a -> b [label=1]", f'b -> b [label="{label}"]'
+    assert moves(written("m.dot", graph(*lines))) == ["0 0>False 0", "0 1>True 1", "1 0>True 1", "1 1>True 1"]
+
+
+def test_slashes_in_the_inputs_of_other_kinds(written, law):
+    mealy = graph('a -> a [label="GET /in / ok"]', 'a -> a [label="GET /out / no"]')
+    assert moves(written("m.dot", mealy)) == ["0 GET /in>ok 0", "0 GET /out>no 0"]
+    mdp = graph('a -> a [label="x/1:0.5"]', 'a -> b [label="x/1:0.5"]', 'a -> b [label="x/2:1"]')
+    assert law(written("m.dot", mdp), "x/2") == {"b": 1}
+
+
+def test_a_mealy_machine_may_ring_a_state(written):
+    lines = "b [shape=doublecircle]", 'a -> b [label="i/x"]', 'b -> a [label="i/y"]'
+    assert moves(written("m.dot", graph(*lines))) == ["0 i>x 1", "1 i>y 0"]
+
+
+def test_with_no_arrow_it_starts_at_the_first_edge_and_says_so(written):
+    with pytest.warns(UserWarning, match="starts at 's0'"):
+        world = written("m.dot", MEALY.replace("__start0 -> s0", "s1"))
+    assert world.step("push") == "café"
+
+
+def test_guesses_can_be_left_out(tmp_path):
+    moves = Transition(0, "i", "x", 1, 3, 1.0), Transition(1, "j", "y", 0, 3, 1.0)
+    machine = StateMachine(2, 0, moves, 1.0, actions=("i", "j"))
+    model = SimpleNamespace(actions=("i", "j"), responses=("x", "y"), machine=lambda: machine)
+    (tmp_path / "m.dot").write_text(dot_report(model))
+    counts = [
+        sum(bool(cell) for row in read_dot(tmp_path / "m.dot", each).rows for cell in row) for each in (True, False)
+    ]
+    assert counts == [4, 2]
+
+
+@pytest.mark.skipif(not shutil.which("dot"), reason="Graphviz is absent")
+def test_the_edges_are_those_that_graphviz_finds(tmp_path):
+    (tmp_path / "m.dot").write_text(
+        """digraph "a b" { Edge [label=d]; a -> b -> c; nodes -> edge1 [label=1.5] rank = same
+        subgraph s { edge [label="in" + "ner"] é:p:n -> {x; y -> z} } -> -1; "q r", s -> t [label="]; {"] [x=y]
+        u->v[label=last;];/* u -> w */ v -> u [label=<<b>b</b>>] [label=two] }"""
+    )
+    theirs = json.loads(subprocess.check_output(["dot", "-Tdot_json", tmp_path / "m.dot"]))
+    names = [each["name"] for each in theirs["objects"]]
+    expected = [(names[edge["tail"]], names[edge["head"]], edge["label"]) for edge in theirs["edges"]]
+    assert sorted(edge[:3] for edge in read_graph(tmp_path / "m.dot").edges) == sorted(expected)
+
+
+@pytest.mark.parametrize("response", ["status:201", "status:1", "ratio:0.5"])
+def test_aalpy_reads_a_colon_in_a_mealy_output(tmp_path, response):
+    (tmp_path / "m.dot").write_text(histree.render(histree.fit([response] * 9, actions=["get"] * 9), "dot"))
+    automaton = pytest.importorskip("aalpy.utils").load_automaton_from_file(tmp_path / "m.dot", "mealy")
+    assert automaton.initial_state.output_fun["get"] == histree.world(tmp_path / "m.dot").step("get") == response

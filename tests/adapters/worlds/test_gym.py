@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import histree
+from histree.engine.words.labels import to_label
 
 gymnasium = pytest.importorskip("gymnasium")
 spaces = gymnasium.spaces
@@ -108,3 +109,78 @@ def test_explore_opens_an_environment_as_world_does():
     opened = histree.explore(histree.world("gym:CartPole-v1", bins=3), 100)
     for given in "gym:CartPole-v1", gymnasium.make("CartPole-v1"):
         assert histree.explore(given, 100, bins=3).curve == opened.curve
+
+
+class Sampled(gymnasium.Env):
+    """Shows samples of its space, and spoils each action that it is given."""
+
+    def __init__(self, actions=None, observations=None, **info):
+        self.action_space, self.observation_space = actions or spaces.Discrete(2), observations or spaces.Discrete(1)
+        self.info = info
+
+    def reset(self, *, seed=None, options=None):
+        self.observation_space.seed(seed)
+        return self.observation_space.sample(), self.info
+
+    def step(self, action):
+        assert action in self.action_space
+        for part in action.values() if isinstance(action, dict) else ():
+            part *= 2
+        return self.observation_space.sample(), 0.0, False, False, self.info
+
+
+def flags(*entries):
+    return np.array(entries, np.int8)
+
+
+@pytest.mark.parametrize(
+    ("space", "mask"),
+    [
+        (spaces.Discrete(3, start=4), flags(0, 1, 1)),
+        (spaces.MultiDiscrete([3, 2]), (flags(0, 1, 0), flags(1, 1))),
+        (spaces.MultiDiscrete([2, 2]), (flags(0, 1), flags(1, 0))),
+        (spaces.MultiBinary(3), flags(0, 1, 2)),
+        (spaces.Tuple([spaces.Discrete(2), spaces.MultiDiscrete([2, 2])]), (None, (flags(0, 1), flags(1, 1)))),
+        (spaces.Dict(b=spaces.Discrete(2), a=spaces.Discrete(3)), {"a": flags(1, 0, 1), "b": flags(0, 1)}),
+    ],
+)
+def test_a_mask_allows_what_the_space_would_sample(space, mask):
+    space.seed(0)
+    samples = (space.sample(mask=mask) for _ in range(200))
+    expected = {to_label(tuple(each.values()) if isinstance(each, dict) else each) for each in samples}
+    assert set(histree.world(Sampled(space, action_mask=mask)).reset(0).allowed) == expected
+
+
+def test_masks_end_to_end_are_read_unless_that_is_ambiguous():
+    env = Sampled(spaces.MultiDiscrete([3, 2]), action_mask=flags(0, 1, 0, 1, 0))
+    assert histree.world(env).reset(0).allowed == ((1, 0),)
+    env = Sampled(spaces.MultiDiscrete([2, 2]))
+    env.action_masks = lambda: [False, True, True, False]
+    assert histree.world(gymnasium.wrappers.TimeLimit(env, 5)).reset(0).allowed == ((1, 0),)
+    for mask, words in (flags(0, 1, 1, 0), "is ambiguous"), (flags(0, 1, 1), "does not fit"):
+        with pytest.raises(histree.InputError, match=words):
+            histree.world(Sampled(spaces.MultiDiscrete([2, 2]), action_mask=mask)).reset(0)
+
+
+def test_each_step_gets_an_action_of_its_own():
+    assert histree.explore(Sampled(spaces.Dict(push=spaces.Box(-1, 1, (1,)))), 30, bins=3).steps == 30
+
+
+def test_continuous_readings_are_found_in_any_space():
+    either = spaces.OneOf([spaces.Discrete(2), spaces.Box(0, 1, (1,))])
+    assert set(histree.explore(Sampled(None, either), 99, bins=2).responses) == {(0, 0), (0, 1), (1, (0,)), (1, (1,))}
+    with pytest.raises(histree.InputError, match="--map"):
+        histree.world(Sampled(None, spaces.Sequence(spaces.Box(0, 1, (1,)))), bins=2)
+
+
+def test_a_narrow_space_does_not_overflow():
+    space = spaces.MultiDiscrete([56], start=[200], dtype=np.uint8)
+    byte = spaces.Discrete(255)
+    byte.start, byte.n = np.uint8(1), np.uint8(255)
+    world = histree.world(Sampled(space, byte))
+    assert (world.responses, world.actions[-1]) == (tuple(range(1, 256)), (255,))
+
+
+def test_a_vector_environment_is_called_one():
+    with pytest.raises(histree.InputError, match="is a vector environment"):
+        histree.explore(gymnasium.make_vec("FrozenLake-v1", 2), 5)

@@ -24,6 +24,7 @@ OVEN = HEAD + "start: 1.0 0.0\n" + MOVES + SIGHTS
         OVEN.replace(SIGHTS, "O: * : * 0.9 0.1\nO: * : hot : yes 1.0\n"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*is read as")
 def test_every_spelling_of_a_problem_reads_alike(written, law, text):
     world = written("oven.POMDP", text)
     assert law(world, "wait") == {"no": 0.9, "yes": 0.1}
@@ -101,3 +102,17 @@ def test_the_tiger_is_heard_on_the_right_side_85_times_in_100(shared_data, law):
     left, right = "obs-left", "obs-right"
     expected = {(left, left): same, (right, right): same, (left, right): other, (right, left): other}
     assert law(histree.world(shared_data / "pomdp" / "tiger.pomdp"), "listen", "listen") == expected
+
+
+@pytest.mark.parametrize(
+    ("values", "number", "reward"), [("reward", "- 1", -1), ("COST", "-\n1.5", 1.5), ("cost", "+ 2", -2)]
+)
+def test_a_sign_may_stand_apart(written, values, number, reward):
+    world = written("m.pomdp", OVEN.replace("reward", values) + f"R: * : * : * : * {number}", reward=True)
+    assert world.step("wait")[1] == reward
+
+
+@pytest.mark.parametrize("slip", ["values: costs", "values:", "values reward"])
+def test_a_slip_in_values_is_refused(written, slip):
+    with pytest.raises(histree.InputError, match=r"line \d: .*values"):
+        written("m.pomdp", OVEN.replace("values: reward", slip))

@@ -101,3 +101,35 @@ def test_aalpys_own_system_opens_as_it_is(module):
 def test_options_survive_the_command_line(given):
     command = click.command()(world_options(lambda world: world))
     assert command.main(world_arguments(given), standalone_mode=False) == given
+
+
+@pytest.mark.parametrize(("kind", "outputs"), [("MooreMachine", ("dark", "lit")), ("Dfa", (False, True))])
+def test_an_automaton_with_outputs_on_its_states_shows_the_first(kind, outputs):
+    aalpy = pytest.importorskip("aalpy")
+    states = {"a": (outputs[0], {"press": "b"}), "b": (outputs[1], {"press": "a"})}
+    world = histree.world(aalpy.AutomatonSUL(getattr(aalpy, kind).from_state_setup(states)))
+    assert (world.reset(0).response, world.step("press")) == outputs
+
+
+def test_a_markov_chain_has_one_action():
+    aalpy = pytest.importorskip("aalpy")
+    dry, wet = aalpy.McState("s0", "dry"), aalpy.McState("s1", "wet")
+    dry.transitions, wet.transitions = [(dry, 0.8), (wet, 0.2)], [(dry, 1.0)]
+    model = histree.explore(aalpy.AutomatonSUL(aalpy.MarkovChain(dry, [dry, wet])), 100)
+    assert (model.actions, set(model.responses)) == ((None,), {"dry", "wet"})
+
+
+def test_inputs_that_are_objects_go_by_their_names():
+    systems = pytest.importorskip("aalpy.SULs")
+    system = systems.PyClassSUL(list)
+    system.input_alphabet = [systems.FunctionDecorator(list.append, 7), systems.FunctionDecorator(list.pop)]
+    world = histree.world(system)
+    world.reset(0)
+    assert [world.step(action) for action in ("append[7]", "pop")] == [None, 7]
+
+
+def test_a_system_that_lists_its_actions_still_gets_pre_and_post():
+    namespace = {}
+    exec(SYSTEM + "    actions = ['a']", namespace)
+    histree.explore(namespace["System"](), 1)
+    assert namespace["calls"] == ["pre", "a", "post"]
