@@ -6,11 +6,12 @@ import os
 import warnings
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from histree.adapters.claims import Claim
 from histree.adapters.files import check_writable
 from histree.adapters.logs.batch import CUT, NONE, START, Batch, outside
+from histree.adapters.logs.held_out import Holdout
 from histree.adapters.logs.layout import listed
 from histree.adapters.logs.matching import Matcher
 from histree.adapters.logs.own_reader import Run
@@ -18,6 +19,7 @@ from histree.adapters.logs.reader import Log, log_of
 from histree.adapters.logs.source import Reading
 from histree.engine.errors import InputError
 from histree.engine.words.labels import NOTHING, quoted
+from histree.judging.holding import Holding
 from histree.public import Learner, Model
 from histree.run.resuming import check_options, resume
 
@@ -32,10 +34,15 @@ def fit(
     response: str | None = None,
     action: str | Literal[False] | None = None,
     episode: str | Sequence[str] | Literal[False] | None = None,
+    time: str | Literal[False] | None = None,
+    time_format: str | None = None,
     format: str | None = None,
     case: str | None = None,
+    numbers: str | None = None,
+    totals: str | None = None,
     missing: Sequence[Any] = (),
     encoding: str | None = None,
+    holdout: float | None = None,
     learner: Learner | None = None,
     out: str | os.PathLike[str] | None = None,
     force: bool = False,
@@ -45,23 +52,23 @@ def fit(
 
     `log` is a file's name, an open file or a data frame, whose columns are named by `response`, `action` and
     `episode`. Or it is the responses themselves, as a list, an array or a column, which `actions` and `episodes` match.
+    A list of lists is a list of episodes. `holdout` is the share of episodes to set aside, for `Model.holdout`.
     `learner` goes on learning in place of a new one, and `out` is where to save. Other options are the Learner's.
     """
     source = log_of(
-        log, responses, actions, episodes, episode,
-        response=response, action=action, format=format, case=case, missing=missing, encoding=encoding,
+        log, responses, actions, episodes, episode, missing, response=response, action=action, time=time,
+        time_format=time_format, format=format, case=case, numbers=numbers, totals=totals, encoding=encoding,
     )  # fmt: skip
     if out is not None:
         check_writable(out, overwrite=force, way_out="Choose another name, or replace it with force=True.")
-    fitting = Fitting(learner, options)
-    with nullcontext() if out is None else Claim(out) as claim:
+    with Fitting(learner, options, holdout=holdout) as fitting, nullcontext() if out is None else Claim(out) as claim:
         if learner is not None and source.repeatable:
             fitting.check(source)
         fitted = fitting.learn(source)
-        fitted.consolidate()
+        fitting.finish()
         if claim:
             claim.write(*fitted.to_pieces())
-    for message in source.reading.warnings:
+    for message in source.reading.notices:
         warnings.warn(message, stacklevel=2)
     return fitted.model()
 
@@ -77,6 +84,7 @@ class Fitting:
         learner: Learner | None,
         options: dict[str, Any],
         updating: Callable[[], AbstractContextManager[Any]] = nullcontext,
+        holdout: float | None = None,
     ) -> None:
         if learner is not None:
             check_options(learner, options)
@@ -85,6 +93,25 @@ class Fitting:
             Learner(None, **{name: value for name, value in options.items() if name != "threshold"})
         self.learner, self._options, self._updating = learner, options, updating
         self.gaps = 0
+        self._holding = None if holdout is None else Holding(holdout)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._holding:
+            self._holding.close()
+
+    def finish(self) -> Holdout | None:
+        """After the last log."""
+        assert self.learner is not None
+        with self._updating():
+            self.learner.consolidate()
+        if self._holding is None:
+            return None
+        result = self._holding.result(self.learner.model())
+        self.learner.note = result.added_to(self.learner.note)
+        return result
 
     @property
     def steps(self) -> int:
@@ -109,6 +136,8 @@ class Fitting:
                 if isinstance(part, Run):
                     self._begin_run(part, log.reading)
                     matcher = None
+                    if self._holding:
+                        self._holding.end_log(ended=False)
                     continue
                 if self.learner is None:
                     self.learner = Learner([None] if part.action_labels == [None] else None, **self._options)
@@ -116,10 +145,13 @@ class Fitting:
                 elif matcher is None and not log.reading.own:
                     self.learner.skip()  # this log does not go on from the last step learned
                 matcher = matcher or Matcher(*self._alphabets(), log.reading)
-                _learn_batch(self.learner, matcher.match(part), log.reading)
+                batch = matcher.match(part)
+                _learn_batch(self.learner, self._holding.keep(batch) if self._holding else batch, log.reading)
             on_batch(self.steps - steps_before)
         self.gaps += log.reading.gaps
-        if self.learner is None or (self.learner.steps == steps_before and not log.reading.own):
+        if self._holding:
+            self._holding.end_log(ended=not log.reading.own)
+        if self.learner is None or (log.reading.rows == log.reading.gaps and not log.reading.own):
             raise log.reading.no_steps()
         return self.learner
 

@@ -2,16 +2,26 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from histree.engine import bit_engine, learner
 from histree.engine.model import model
+
+if TYPE_CHECKING:
+    from histree.adapters.logs.held_out import Holdout
 
 
 class Model(model.Model):
     """What was known at one moment. It never changes. `print` gives a screenful, and a notebook shows the page."""
 
     __slots__ = ()
+
+    @property
+    def holdout(self) -> Holdout | None:
+        """How it did on the episodes that `fit` set aside, unless it has learned more since."""
+        from histree.adapters.logs.held_out import Holdout
+
+        return Holdout.in_note(self.note, self.steps)
 
     # The reports are imported on first use, so that `import histree` stays quick.
     def __str__(self) -> str:

@@ -2,50 +2,48 @@
 
 from __future__ import annotations
 
-import heapq
 import os
 import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from operator import itemgetter
-from typing import Any, Final, Literal
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
-import numpy as np
-
-from histree.adapters.logs.batch import Array, Batch, outside
+from histree.adapters.logs.held_out import Holdout, threshold
 from histree.adapters.logs.matching import Matcher
 from histree.adapters.logs.own_reader import Run
 from histree.adapters.logs.reader import Log, log_of
 from histree.engine.errors import InputError
 from histree.engine.learner import Learner
 from histree.engine.model.model import Model
-from histree.engine.words.labels import Label, Mark, quoted
+from histree.engine.words.labels import quoted
+from histree.judging.ends import ends_of
+from histree.judging.episodes import Episode
+from histree.judging.scorer import Scorer, Surprise
 from histree.loading import load
+from histree.report.numbers import counted
 
-_EXPECTED: Final = 3
-
-
-@dataclass(frozen=True)
-class Surprise:
-    line: int  # in the file, from 1; for data in memory, the index, from 0
-    step: int  # among the steps scored, from 1
-    action: Label
-    response: Label
-    bits: float
-    expected: dict[Label | Mark, float]  # the likeliest few responses, likeliest first; none for an unknown action
+__all__ = ["Episode", "Score", "Surprise", "score"]
 
 
 @dataclass(frozen=True)
 class Score:
     steps: int
-    bits: float
+    bits: float  # of the responses, and not of how episodes end
     gaps: int  # rows with an empty cell, which are not scored
     unseen: int  # steps whose action or response the model does not know
     surprises: tuple[Surprise, ...]  # the greatest first
+    ends: tuple[Episode, ...] = ()  # the episodes whose ends surprise most, likewise
+    episodes: tuple[Episode, ...] = ()  # all of them, if they were asked for
+    threshold: float | None = None
 
     @property
     def bits_per_step(self) -> float:
         return self.bits / self.steps
+
+    @property
+    def alarms(self) -> tuple[Episode, ...]:
+        """The episodes whose worst step is over the threshold."""
+        return tuple(each for each in self.episodes if self.threshold is not None and each.worst > self.threshold)
 
 
 def score(
@@ -59,20 +57,29 @@ def score(
     response: str | None = None,
     action: str | Literal[False] | None = None,
     episode: str | Sequence[str] | Literal[False] | None = None,
+    time: str | Literal[False] | None = None,
+    time_format: str | None = None,
     format: str | None = None,
     case: str | None = None,
+    numbers: str | None = None,
+    totals: str | None = None,
     missing: Sequence[Any] = (),
     encoding: str | None = None,
     top: int = 10,
     distinct: bool = False,
+    by: Literal["episode"] | None = None,
+    false_alarms: float | None = None,
+    normal: Any = None,
 ) -> Score:
     """The model's loss on a log, given as to `fit`, and the `top` most surprising steps. The model learns nothing.
 
     With `distinct`, each pair of an action and a response is listed once, at its most surprising step.
+    `by="episode"` gives each episode's totals. So does `false_alarms`, with a threshold that so great a share of normal
+    episodes would pass. That is set on the log `normal`, or else on the episodes that `fit` held out.
     """
     source = log_of(
-        log, responses, actions, episodes, episode,
-        response=response, action=action, format=format, case=case, missing=missing, encoding=encoding,
+        log, responses, actions, episodes, episode, missing, response=response, action=action, time=time,
+        time_format=time_format, format=format, case=case, numbers=numbers, totals=totals, encoding=encoding,
     )  # fmt: skip
     if isinstance(model, str | os.PathLike):
         model = load(model)
@@ -82,81 +89,74 @@ def score(
         raise InputError(f"score takes a model or its file's name first, and then the log. It got {quoted(model)}.")
     if not isinstance(top, int) or top < 0:
         raise InputError(f"top is {quoted(top)}. Give a whole number, 0 or more.")
-    result = score_log(model, source, top, distinct)
-    for message in source.reading.warnings:
-        warnings.warn(message, stacklevel=2)
+    if by not in (None, "episode"):
+        raise InputError(f'by is {quoted(by)}. Give "episode", or leave it out.')
+    usual = None if normal is None else Log(normal, source.layout)
+    level = alarm_level(model, false_alarms, usual)
+    result = score_log(model, source, top, distinct, by_episode=by is not None, level=level)
+    for log_read in filter(None, (usual, source)):
+        for message in log_read.reading.notices:
+            warnings.warn(message, stacklevel=2)
     return result
 
 
+def alarm_level(model: Model, false_alarms: float | None, normal: Log | None) -> float | None:
+    if false_alarms is None:
+        if normal is not None:
+            raise InputError("--normal sets the threshold for a rate of false alarms. Give that with --false-alarms.")
+        return None
+    if not isinstance(false_alarms, int | float) or not 0 < false_alarms < 1:
+        raise InputError(f"The rate of false alarms is {quoted(false_alarms)}. Give a share, such as 0.01.")
+    if normal is not None:
+        worst = _read(Scorer(model, 0, by_episode=True), model, normal, by_episode=True).worst_steps()
+        return threshold(worst, len(worst), false_alarms)
+    if (held := Holdout.in_note(model.note, model.steps)) is None:
+        raise InputError(
+            "A threshold is set on normal episodes that the model has not learned from. "
+            "Give a log of them with --normal, or fit the model with --holdout."
+        )
+    return threshold(held.worst, held.episodes, false_alarms)
+
+
 def score_log(
-    model: Model, log: Log, top: int, distinct: bool, on_batch: Callable[[int], None] = lambda steps: None
+    model: Model,
+    log: Log,
+    top: int,
+    distinct: bool,
+    on_batch: Callable[[int], None] = lambda steps: None,
+    *,
+    by_episode: bool = False,
+    level: float | None = None,
 ) -> Score:
-    known_actions, known_responses = set(model.actions), set(model.responses)
-    walks: dict[int, _Walk] = {}
-    surprises: list[Surprise] = []
-    steps, bits, unseen, matcher = 0, 0.0, 0, None
-    for part in log.read(model):
+    by_episode = by_episode or level is not None
+    scorer = _read(Scorer(model, top, distinct, by_episode=by_episode), model, log, by_episode, on_batch)
+    if scorer.unseen > scorer.steps / 2:
+        log.reading.warnings.append(
+            f"{scorer.unseen:,} of the {counted(scorer.steps, 'step')} of {log.reading.name} had a label that the "
+            f"model does not know. Check that it was read rightly: {log.reading.description or 'as given'}."
+        )
+    if by_episode and ends_of(model) is None:
+        log.reading.warnings.append("The model never saw an episode end, so ends cost nothing. Fit it with --episode.")
+    found = Score(scorer.steps, scorer.bits, log.reading.gaps, scorer.unseen, tuple(scorer.surprises))
+    return replace(found, ends=tuple(scorer.ends), episodes=tuple(scorer.episodes()), threshold=level)
+
+
+def _read(
+    scorer: Scorer, model: Model, log: Log, by_episode: bool, on_batch: Callable[[int], None] = lambda steps: None
+) -> Scorer:
+    matcher = None
+    for part in log.read(model, naming=by_episode):
         if isinstance(part, Run):
+            scorer.end_log(ended=False)
             continue
         matcher = matcher or Matcher(model.actions, model.responses, log.reading)
-        batch = matcher.match(part)
-        is_step = batch.actions >= 0
-        numbers = steps + np.cumsum(is_step)
-        for worker, rows in batch.by_worker():
-            if worker not in walks:
-                walks[worker] = _Walk(model, distinct)
-            least = surprises[-1].bits if top and len(surprises) == top else -np.inf
-            cost, found = walks[worker].advance(batch[rows], numbers[rows], top, least)
-            surprises = sorted(surprises + found, key=lambda surprise: (-surprise.bits, surprise.step))
-            surprises = (_first_of_each_pair(surprises) if distinct else surprises)[:top]
-            bits += cost
-        new = outside(batch.action_labels, batch.actions, known_actions)
-        unseen += int((is_step & (new | outside(batch.response_labels, batch.responses, known_responses))).sum())
-        steps += int(is_step.sum())
-        on_batch(steps)
-    if not steps:
+        scorer.add(matcher.match(part))
+        on_batch(scorer.steps)
+    scorer.end_log(ended=not log.reading.own)
+    if not scorer.steps:
         raise log.reading.no_steps()
-    if unseen > steps / 2:
-        log.reading.warnings.append(
-            f"{unseen:,} of the {steps:,} steps of {log.reading.name} have a label that the model does not know. "
-            f"Check that it was read rightly: {log.reading.description or 'as given'}."
+    if by_episode and not scorer.episode_count:
+        raise InputError(
+            f"{log.reading.name} has no episodes to score. Name their column with --episode, or use --episode line."
         )
-    return Score(steps, bits, log.reading.gaps, unseen, tuple(surprises))
-
-
-def _first_of_each_pair(surprises: list[Surprise]) -> list[Surprise]:
-    firsts: dict[tuple[Label, Label], Surprise] = {}
-    for surprise in surprises:
-        firsts.setdefault((surprise.action, surprise.response), surprise)
-    return list(firsts.values())
-
-
-class _Walk:
-    """One history's way through the model."""
-
-    def __init__(self, model: Model, distinct: bool) -> None:
-        self._actions, self._distinct = set(model.actions), distinct
-        self._scout = model.cursor()
-        self._follower = model.cursor()
-
-    def advance(self, batch: Batch, numbers: Array, top: int, least: float) -> tuple[float, list[Surprise]]:
-        """The batch's bits, and its `top` surprises of those that reach `least`."""
-        bits = self._scout.advance_coded(*batch.coded())
-        rows = np.flatnonzero((batch.actions >= 0) & (bits >= least))
-        rows = rows[np.argsort(-bits[rows], kind="stable")]
-        if self._distinct:
-            pairs = batch.actions[rows].astype(np.int64) * len(batch.response_labels) + batch.responses[rows]
-            rows = rows[np.sort(np.unique(pairs, return_index=True)[1])]
-        found, done = [], 0
-        # Only once a batch is scored is it known where to stop and ask what was expected.
-        for row in sorted(rows[:top].tolist()):
-            self._follower.advance_coded(*batch[done:row].coded())
-            action, response = batch.action_labels[batch.actions[row]], batch.response_labels[batch.responses[row]]
-            law = self._follower.predict(action) if action in self._actions else {}
-            expected = dict(heapq.nlargest(_EXPECTED, law.items(), key=itemgetter(1)))
-            found.append(
-                Surprise(int(batch.lines[row]), int(numbers[row]), action, response, float(bits[row]), expected)
-            )
-            done = row
-        self._follower.advance_coded(*batch[done:].coded())
-        return float(bits.sum()), found
+    return scorer

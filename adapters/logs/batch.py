@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any, Final, TypeAlias
 
@@ -42,6 +42,11 @@ class Column:
         return Column(list(numbers), indexes)
 
     @staticmethod
+    def plain(cells: list[Any]) -> Column:
+        """Without looking for equal cells."""
+        return Column(cells, np.arange(len(cells), dtype=np.int32))
+
+    @staticmethod
     def of_any(cells: Sequence[Any]) -> Column:
         """Lists and arrays among the cells become tuples. What can be no label is left to be refused with its line."""
         try:
@@ -51,7 +56,7 @@ class Column:
         try:
             return Column.of(to_label(cell) if cell.__hash__ is None or type(cell) is tuple else cell for cell in cells)
         except ValueError:
-            return Column(list(cells), np.arange(len(cells), dtype=np.int32))
+            return Column.plain(list(cells))
 
     @staticmethod
     def of_naturals(cells: Array) -> Column:
@@ -82,13 +87,28 @@ class Column:
 
 
 @dataclass(frozen=True)
+class Starts:
+    """The episodes that begin among some rows."""
+
+    rows: Array  # each one's first, or the next if it has none
+    lines: Array
+    names: Sequence[Any]
+
+    @staticmethod
+    def of_lengths(lengths: Array, lines: Array, names: Sequence[Any]) -> Starts:
+        return Starts(np.cumsum(lengths) - lengths, lines, names)
+
+
+@dataclass(frozen=True)
 class Cells:
-    """Rows as a file has them."""
+    """Rows as a file has them. Their episodes are named by columns, or marked by `starts`."""
 
     lines: Array
     responses: Column
     actions: Column | None = None
     episodes: Sequence[Column] = ()
+    starts: Starts | None = None
+    times: Column | None = None
 
 
 @dataclass(frozen=True)
@@ -102,6 +122,8 @@ class Batch:
     lines: Array
     workers: Array | None = None  # the history of each row, where that is not always 0
     masks: Column | None = None  # the actions that each step was chosen from, or None; where some step has a mask
+    times: Array | None = None
+    names: Column | None = None  # at each start, what the log calls the episode
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -109,8 +131,29 @@ class Batch:
     def __getitem__(self, rows: Array | slice) -> Batch:
         workers = None if self.workers is None else self.workers[rows]
         masks = None if self.masks is None else self.masks[rows]
-        actions, responses = self.actions[rows], self.responses[rows]
-        return Batch(self.action_labels, actions, self.response_labels, responses, self.lines[rows], workers, masks)
+        times = None if self.times is None else self.times[rows]
+        names = None if self.names is None else self.names[rows]
+        coded = self.action_labels, self.actions[rows], self.response_labels, self.responses[rows]
+        return Batch(*coded, self.lines[rows], workers, masks, times, names)
+
+    def with_starts(self, starts: Starts) -> Batch:
+        at, names = starts.rows, None
+        if len(starts.names):
+            names = Column(list(starts.names), np.insert(np.zeros(len(self), np.int32), at, np.arange(len(at))))
+        return replace(
+            self,
+            actions=np.insert(self.actions, at, START),
+            responses=np.insert(self.responses, at, NONE),
+            lines=np.insert(self.lines, at, starts.lines),
+            times=None if self.times is None else np.insert(self.times, at, np.nan),
+            names=names,
+        )
+
+    @property
+    def starts(self) -> Array:
+        """Whether each row begins an episode."""
+        starts: Array = (self.actions == START) | (self.actions == CUT)
+        return starts
 
     def coded(self) -> tuple[list[Label], Array, list[Label], Array]:
         """The arguments of `observe_coded` and `advance_coded`."""
@@ -120,7 +163,7 @@ class Batch:
     def trimmed(self) -> Batch:
         """With no more labels than rows, so that a batch costs time by its rows and not by the alphabet."""
         actions, responses = _used(self.action_labels, self.actions), _used(self.response_labels, self.responses)
-        return Batch(*actions, *responses, self.lines, self.workers, self.masks)
+        return Batch(*actions, *responses, self.lines, self.workers, self.masks, self.times, self.names)
 
     def by_worker(self) -> Iterator[tuple[int, Array | slice]]:
         """Each worker, with its rows."""

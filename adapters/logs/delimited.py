@@ -12,30 +12,47 @@ from typing import Final
 import numpy as np
 
 from histree.adapters.logs.batch import Array, Cells, Column
-from histree.adapters.logs.header import Header, split_rows
-from histree.adapters.logs.layout import Layout, choose_columns, name_key
+from histree.adapters.logs.columns import choose, to_cells
+from histree.adapters.logs.header import Header, sample_rows, split_rows
+from histree.adapters.logs.layout import Layout, name_key
 from histree.adapters.logs.source import Source
 from histree.adapters.logs.table import Table
+from histree.adapters.logs.wide import Wide
 from histree.engine.words.labels import NOTHING, quoted
 
 _UNIT: Final = re.compile(r"\([^,]*\)|\[[^,]*\]|-")
+_AMOUNT: Final = re.compile(r"\W*(\d[\d\W]*)?")  # or nothing
 
 
 def read_delimited(source: Source, header: Header, layout: Layout) -> Iterator[Cells]:
     reading = source.reading
     if len(header.names) == 1 and not header.recognised and not layout.named:
         header = _header_of_single_column(source, header)
-    chosen = choose_columns(header.names, layout, reading.name)
-    reading.description = chosen.describe(header.names) if header.line else "one column with no header"
-    if header.line > 1:
+    sample = _below(source, header)
+    first_row = next((row for row in sample if re.search(r"\d", "".join(row))), [])  # past a row of units
+    chosen = choose(header.names, first_row, layout, reading)
+    if not header.line:
+        reading.description = "one column with no header"
+    elif header.line > 1:
         reading.description += f", below the header on line {header.line}"
-    header = _with_units(source, header, chosen.positions)
+    header = _with_units(source, header, chosen.positions[: len(chosen.positions) - (chosen.watched is not None)])
     names = [header.names[position] for position in chosen.positions]
-    for lines, columns in Table(header, chosen.positions, reading).read(_without_total(source, header)):
+    blocks = _without_total(source, header, layout, {chosen.response, chosen.action})
+    for lines, columns in Table(header, chosen.positions, reading, time=chosen.clock).read(blocks):
         if len(columns) > 1:
-            columns[0] = _without_repeated_header(columns, names)
-        responses, *others = columns
-        yield Cells(lines, responses, None if chosen.action is None else others.pop(0), others)
+            columns = _without_repeated_header(columns, names, chosen.clock is not None)
+        yield to_cells(chosen, lines, columns)
+
+
+def read_wide(source: Source, header: Header, layout: Layout) -> Iterator[Cells]:
+    wide = Wide.choose(header.names, _below(source, header), layout, source.reading)
+    blocks = _without_total(source, header, layout, set(wide.steps[:1]))
+    for lines, columns in Table(header, wide.positions, source.reading, ragged=True).read(blocks):
+        yield wide.unfold(lines, columns)
+
+
+def _below(source: Source, header: Header) -> list[list[str]]:
+    return [cells for _, cells in sample_rows(source.sample[header.line :], header.separator)]
 
 
 def _header_of_single_column(source: Source, header: Header) -> Header:
@@ -74,31 +91,53 @@ def _with_units(source: Source, header: Header, positions: list[int]) -> Header:
     units = [[bool(_UNIT.fullmatch(row[at].strip())) for at in positions if at < len(row) and row[at]] for row in rows]
     if len(header.names) == 1 or len(rows) < 3 or not (units[0] and all(units[0])) or any(map(any, units[1:])):
         return header
+    if any(_is_number(cell.strip()) for cell in rows[0]):
+        return header
     source.reading.warnings.append(f"{source.reading.name}, line {header.line + 1}: left out a row of units.")
     return dataclasses.replace(header, line=header.line + 1)
 
 
-def _without_total(source: Source, header: Header) -> Iterator[tuple[int, str]]:
-    """The blocks of data, less a spreadsheet's closing row of totals."""
-    total = re.compile(rf'"?(Total|TOTAL|Grand [Tt]otal)s?:?"? *{re.escape(header.separator)}')
-    is_label = sum(bool(total.match(text)) for text in source.sample) > 1
+def _without_total(
+    source: Source, header: Header, layout: Layout, labelled: set[int | None]
+) -> Iterator[tuple[int, str]]:
+    """The blocks of data, less a spreadsheet's closing row of totals. `labelled` are the columns of the steps."""
+    total = re.compile(rf'(?m)^ *"?(Total|TOTAL|Grand [Tt]otal)s?:?"? *{re.escape(header.separator)}')
+    uses, held = 0, (0, "")
     for line, block in source.blocks(header.line):
-        above, newline, last = block.rstrip().rpartition("\n")
-        if not is_label and (found := total.match(last)) and f"\n{found[0]}" not in above:
+        if block.strip(f"{header.separator} \n"):
+            found = len(total.findall(block)) if "otal" in block or "OTAL" in block else 0
+            yield from [held] if held[1] else ()
+            uses, held = uses + found, (line, block if found else "")  # until it is known to be the last
+            yield from () if found else [(line, block)]
+    line, block = held
+    above, newline, _ = block.rstrip(f"{header.separator} \n").rpartition("\n")
+    last, at = block[len(above + newline) :].partition("\n")[0], line + (above + newline).count("\n")
+    if total.match(last) and layout.totals != "keep" and (uses == 1 or layout.totals):
+        word, *others = next(split_rows([last], header.separator))
+        are_amounts = all(_AMOUNT.fullmatch(cell) for cell in others)
+        is_whole = all(place is None or "".join([word, *others][place : place + 1]).strip() for place in labelled)
+        if layout.totals is None and are_amounts and is_whole and 0 in labelled:
+            raise source.reading.error(
+                at,
+                f"cannot tell whether {quoted(word)} begins a row of totals or a step. "
+                "Use --totals drop to leave the row out, or --totals keep to read it.",
+            )
+        if layout.totals or are_amounts or not is_whole:
             block = above + newline
-            at = line + block.count("\n")
             source.reading.warnings.append(f"{source.reading.name}, line {at}: left out a row of totals.")
-        if block:
-            yield line, block
+    if block:
+        yield line, block
 
 
-def _without_repeated_header(columns: list[Column], names: list[str]) -> Column:
-    """Where files were joined, the header comes again. Make it a gap in the responses, the first column."""
-    responses = columns[0]
-    repeated: Array = np.ones(len(responses.indexes), bool)
+def _without_repeated_header(columns: list[Column], names: list[str], has_times: bool) -> list[Column]:
+    """Where files were joined, the header comes again. Make it a gap: it has no response, and no time."""
+    repeated: Array = np.ones(len(columns[0].indexes), bool)
     for column, name in zip(columns, names, strict=True):
         key = name_key(name)
         repeated &= column.spread((len(value) >= len(key) and name_key(value) == key for value in column.values), bool)
         if not repeated.any():
-            return responses
-    return Column([*responses.values, NOTHING], np.where(repeated, len(responses.values), responses.indexes))
+            return columns
+    for at in {0, len(columns) - 1} if has_times else {0}:
+        values = columns[at].values
+        columns[at] = Column([*values, NOTHING], np.where(repeated, len(values), columns[at].indexes))
+    return columns

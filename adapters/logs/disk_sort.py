@@ -19,7 +19,7 @@ class Spool:
     """Records in the order of their coming."""
 
     def __init__(self, dtype: np.dtype[Any]) -> None:
-        self._dtype = dtype
+        self.dtype = dtype
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
         self.size = 0
 
@@ -27,6 +27,9 @@ class Spool:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         self._file.close()
 
     def append(self, records: Array) -> None:
@@ -42,12 +45,12 @@ class Spool:
 
     def read(self, starts: list[int], lengths: list[int]) -> Array:
         """Several stretches, joined."""
-        width, file = self._dtype.itemsize, self._file.raw
+        width, file = self.dtype.itemsize, self._file.raw
         parts = []
         for start, length in zip(starts, lengths, strict=True):
             file.seek(start * width)
             parts.append(file.read(length * width))
-        return np.frombuffer(b"".join(parts), self._dtype)
+        return np.frombuffer(b"".join(parts), self.dtype)
 
 
 class DiskSort(Spool):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import TYPE_CHECKING, Final
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 _ROLES: Final = frozenset({"response", "action", "episode"})
 _SAMPLE_CHARACTERS: Final = 2**18
+_TALLEST_ROW: Final = 20  # lines
 _TITLE_ROWS: Final = 12  # the most that may look like data
 
 
@@ -34,28 +36,46 @@ def split_rows(lines: list[str], separator: str, strict: bool = False) -> Reader
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
-def find_header(sample: list[str], layout: Layout) -> Header:
+def find_header(sample: list[str], layout: Layout, ragged: bool = False) -> Header:
     """The row that best holds the wanted names; without those, the first full row of the commonest width.
+
+    Where rows may be `ragged`, it is the greatest width.
 
     csv.Sniffer cannot do this: a title defeats it, and it takes a letter for the separator of a single column.
     """
     wanted = _ROLES | {name_key(name) for name in layout.named + (layout.usual.named if layout.usual else [])}
     lines = [line[:_SAMPLE_CHARACTERS] for line in sample]
     separators = [separator for separator in ",;\t| " if any(separator in line for line in lines)]
-    found = [header for separator in separators for header in _candidates(lines, separator, wanted)]
+    found = [header for separator in separators for header in _candidates(lines, separator, wanted, ragged)]
     if not found:
-        return next(_candidates(lines, ",", wanted, must_split=False), Header(",", [], 0, 0, 0.0))
+        return next(_candidates(lines, ",", wanted, ragged, must_split=False), Header(",", [], 0, 0, 0.0))
     return max(found, key=lambda header: (header.recognised, header.regularity, len(header.names)))
 
 
-def _candidates(lines: list[str], separator: str, wanted: frozenset[str], must_split: bool = True) -> Iterator[Header]:
+def sample_rows(lines: list[str], separator: str) -> Iterator[tuple[int, list[str]]]:
+    """The rows that are not empty, each with its last line. A stray quote, as in a title, swallows nothing."""
+    at = 0
+    while at < len(lines):
+        cells, height = next(split_rows([lines[at] + "\n"], separator), []), 1
+        if cells and cells[-1].endswith("\n"):
+            with suppress(csv.Error):
+                reader = split_rows([line + "\n" for line in lines[at : at + _TALLEST_ROW]], separator, strict=True)
+                cells, height = next(reader), reader.line_num
+        at += height
+        if "".join(cells).strip():
+            yield at, cells
+
+
+def _candidates(
+    lines: list[str], separator: str, wanted: frozenset[str], ragged: bool, must_split: bool = True
+) -> Iterator[Header]:
     """The best header under one separator, if the separator is plausible."""
-    # Each line alone, so that a stray quote in a title swallows nothing.
-    rows = [(number, next(split_rows([line], separator))) for number, line in enumerate(lines, 1) if line.strip()]
-    rows = [(number, cells) for number, cells in rows if "".join(cells).strip()]
+    rows = list(sample_rows(lines, separator))
     if not rows or (must_split and all(len(cells) == 1 for _, cells in rows)):
         return
     usual = Counter(len(cells) for _, cells in reversed(rows)).most_common(1)[0][0]
+    if ragged:
+        usual = max(len(cells) for _, cells in rows)
 
     full = [sum(bool(cell.strip()) for cell in cells) > usual // 2 for _, cells in rows]
     found = [[key for key in map(name_key, cells) if key in wanted] for _, cells in rows]
@@ -71,7 +91,7 @@ def _candidates(lines: list[str], separator: str, wanted: frozenset[str], must_s
 
     at = max(range(len(rows)), key=rank)
     number, names = rows[at]
-    below = [len(cells) == len(names) for _, cells in rows[at + 1 :]]
+    below = [len(cells) == len(names) or (ragged and len(cells) > 1) for _, cells in rows[at + 1 :]]
     header = Header(separator, [name.strip() for name in names], number, rank(at)[0], sum(below) / max(len(below), 1))
     # Labels and titles often hold bars and spaces, so those must prove themselves.
     if separator == "|" and len(names) == 1:

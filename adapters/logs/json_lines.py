@@ -9,8 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from histree.adapters.logs.batch import Array, Cells, Column
-from histree.adapters.logs.layout import Layout, choose_columns, name_key
+from histree.adapters.logs.batch import Array, Cells, Column, Starts
+from histree.adapters.logs.columns import choose, to_cells
+from histree.adapters.logs.layout import Layout, name_key
+from histree.adapters.logs.sequence import by_line
 from histree.adapters.logs.source import Reading, Source
 from histree.engine.words.labels import NOTHING
 
@@ -26,23 +28,39 @@ def read_json_lines(source: Source, layout: Layout) -> Iterator[Cells]:
     for lines, records in _records(source):
         if not names:
             objects = isinstance(records[0], dict)
-            if not objects and not layout.named:
+            are_episodes = not objects and by_line(layout.among(["line"]))
+            if not objects and (are_episodes or not layout.named):
                 names = ["response"]
-                reading.description = "one response on each line"
-        _check_kinds(lines, records, objects or bool(layout.named), reading)
+                reading.description = f"one {'episode' if are_episodes else 'response'} on each line"
+                if layout.among(["line"]).episode is None:
+                    _refuse_ragged(records, lines, reading)
+        _check_kinds(lines, records, objects or not names, reading)
         if not objects:
-            yield Cells(lines, _column(records))
+            yield _episodes(lines, records) if are_episodes else Cells(lines, _column(records))
             continue
         keys = list(dict.fromkeys(chain.from_iterable(records)))
         if not names:
             # Keys that differ in case are one column, unless a record has both.
             names = list(dict.fromkeys([*records[0], *_new_names(keys, list(records[0]))]))
-            chosen = choose_columns(names, layout, reading.name)
-            reading.description = chosen.describe(names)
-        responses, *others = [
-            _column(_values(records, names[at], _new_names(keys, names, names[at]))) for at in chosen.positions
-        ]
-        yield Cells(lines, responses, None if chosen.action is None else others.pop(0), others)
+            chosen = choose(names, list(records[0].values()), layout, reading)
+        columns = [_column(_values(records, names[at], _new_names(keys, names, names[at]))) for at in chosen.positions]
+        yield to_cells(chosen, lines, columns)
+
+
+def _refuse_ragged(records: list[Any], lines: Array, reading: Reading) -> None:
+    if set(map(type, records)) == {list} and len(set(map(len, records))) > 1:
+        raise reading.error(
+            lines[0],
+            "cannot tell whether each array is an episode or one response. "
+            "Use --episode line for episodes, or --episode '' for responses.",
+        )
+
+
+def _episodes(lines: Array, records: list[Any]) -> Cells:
+    episodes = [record if isinstance(record, list) else [record] for record in records]
+    lengths = np.array(list(map(len, episodes)))
+    starts = Starts.of_lengths(lengths, lines, lines.tolist())
+    return Cells(np.repeat(lines, lengths), _column(list(chain.from_iterable(episodes))), starts=starts)
 
 
 def _records(source: Source) -> Iterator[tuple[Array, list[Any]]]:

@@ -37,12 +37,13 @@ def is_own(header: Header) -> bool:
     return any(name_key(name).startswith(name_key(own_format.MARK)) for name in header.names)
 
 
-def read_own(source: Source, header: Header, layout: Layout) -> Iterator[Run | Batch]:
+def read_own(source: Source, header: Header, layout: Layout, naming: bool = False) -> Iterator[Run | Batch]:
     reading = source.reading
     reading.own, reading.description = True, "a log that histree wrote"
     settings: list[tuple[int, str]] = []
-    table = Table(header, _positions(header, layout, reading), reading)
-    for lines, (workers, actions, responses, events, notes) in table.read(_finished_blocks(source, header)):
+    episode = [at for at, name in enumerate(header.names) if naming and name_key(name) == "episode"]
+    table = Table(header, _positions(header, layout, reading) + episode, reading)
+    for lines, (workers, actions, responses, events, notes, *names) in table.read(_finished_blocks(source, header)):
         kinds = _decode(events, lines, reading, "event", _EVENTS.index)
         begin = 0
         for end in [*np.flatnonzero(kinds >= _EVENTS.index(own_format.RUN)).tolist(), len(lines)]:
@@ -53,7 +54,7 @@ def read_own(source: Source, header: Header, layout: Layout) -> Iterator[Run | B
                 rows = slice(begin, end)
                 starts = kinds[rows] == _EVENTS.index(own_format.START)
                 batch = _batch(lines[rows], starts, workers[rows], actions[rows], responses[rows], reading)
-                yield _with_notes(batch, notes[rows], reading)
+                yield _with_notes(replace(batch, names=names[0][rows] if names else None), notes[rows], reading)
             if end < len(lines):
                 settings.append((int(lines[end]), notes.values[notes.indexes[end]]))
             begin = end + 1
@@ -69,7 +70,8 @@ def _positions(header: Header, layout: Layout, reading: Reading) -> list[int]:
         raise InputError(f"{reading.name} is a log that histree wrote, but its column {absent[0]} is gone. Restore it.")
     asked = [(layout.response, "response"), (layout.action, "action")]
     asked += [(name, "worker" if name == "worker" else "episode") for name in layout.episode or ()]
-    if layout.missing or layout.case == "fold" or any(name and name_key(name) != role for name, role in asked):
+    changes = layout.missing or layout.time or layout.case == "fold"
+    if changes or any(name and name_key(name) != role for name, role in asked):
         raise InputError(f"{reading.name} is a log that histree wrote, which is read as it is. Leave out the options.")
     return [names.index(name) for name in own_format.COLUMNS[1:]]
 

@@ -1,65 +1,34 @@
-"""Reads any log as batches: chooses the reader, makes labels of the cells, and gathers the episodes."""
+"""Reads any log as batches: a file, a data frame or lists."""
 
 from __future__ import annotations
 
 import dataclasses
+import gzip
 import io
 import os
 import re
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass
-from itertools import chain
-from pathlib import PurePath
-from typing import IO, Any, Final
+from typing import IO, Any, Final, cast
 
-import numpy as np
-
-from histree.adapters.logs.arrays import episode_columns, is_frame, read_arrays, read_frame
-from histree.adapters.logs.batch import GAP, NONE, Array, Batch, Cells
-from histree.adapters.logs.delimited import read_delimited
-from histree.adapters.logs.episodes import UNNAMED, episode_keys, group_episodes
-from histree.adapters.logs.header import Header, find_header
-from histree.adapters.logs.json_lines import read_json_lines
+from histree.adapters.logs.arrays import is_frame, read_arrays, read_frame
+from histree.adapters.logs.batch import Batch
+from histree.adapters.logs.formats import check_name, read_cells, tell_format
 from histree.adapters.logs.layout import Layout
 from histree.adapters.logs.own_reader import Run, is_own, read_own
-from histree.adapters.logs.sequence import by_line, read_sequence, usual_unit
 from histree.adapters.logs.source import Reading, Source
+from histree.adapters.logs.steps import Steps
 from histree.adapters.logs.vocabulary import Vocabulary
 from histree.adapters.text import BLOCK_BYTES, open_bytes, text_blocks
 from histree.engine.errors import InputError
 from histree.engine.learner import Learner
 from histree.engine.model.model import Model
-from histree.engine.words.labels import Label, quoted
+from histree.engine.words.labels import quoted
 
-_SUFFIXES: Final = {
-    ".csv": "csv",
-    ".tsv": "csv",
-    ".tab": "csv",
-    ".jsonl": "jsonl",
-    ".ndjson": "jsonl",
-    ".json": "jsonl",
-}
-_JSON_START: Final = re.compile(r'\{\s*("|$)|\[\s*([-\d"{\[]|$)')
-_WORLDS: Final = frozenset({".dot", ".gv", ".pomdp"})
-_NOT_TEXT: Final = frozenset(
-    {
-        ".xlsx",
-        ".xls",
-        ".ods",
-        ".parquet",
-        ".feather",
-        ".rds",
-        ".sav",
-        ".dta",
-        ".npy",
-        ".gz",
-        ".bz2",
-        ".xz",
-        ".zst",
-        ".zip",
-    }
-)
+# What Western text seldom has: three accents in a row, a sign inside a word, or the halves of wider characters.
+_GARBLED: Final = re.compile(r"[¡-ÿ]{3}|[A-Za-z][£¥³¹¿][A-Za-z¡-ÿ]|[\u0192\u201a].[\u0192\u201a]|[ÂÃ][¡-¿]|â€")
 
 
 @dataclass
@@ -91,30 +60,32 @@ class Log:
             return self._is_path and os.path.isfile(self.data)
         return not any(isinstance(part, Iterator) for part in (self.data, self.actions, self.episodes))
 
-    def read(self, model: Learner | Model | None = None) -> Iterator[Run | Batch]:
-        """`model` is the one that the log is for, if there is one yet."""
+    def read(self, model: Learner | Model | None = None, naming: bool = False) -> Iterator[Run | Batch]:
+        """`model` is the one that the log is for, if there is one yet. With `naming`, batches name their episodes."""
         actions, responses = (model.actions, model.responses) if model else ((), ())
         reading = self.reading = self._new_reading()
         layout = self.layout.after(model.note) if model else self.layout
         if actions == (None,) and layout.action is None:
             layout = dataclasses.replace(layout, action=False)
-        vocabularies = (
+        steps = Steps(
+            layout,
+            reading,
             Vocabulary("action", layout, reading, actions, tidy=self._is_file),
             Vocabulary("response", layout, reading, responses, tidy=self._is_file),
+            naming,
         )
         if is_frame(self.data):
-            yield from _batches(read_frame(self.data, layout, reading), *vocabularies, reading)
+            yield from steps.of(read_frame(self.data, layout, reading))
         elif not self._is_file:
-            cells = read_arrays(self.data, self.actions, episode_columns(self.episodes))
-            yield from _batches(cells, *vocabularies, reading)
+            yield from steps.of(read_arrays(self.data, self.actions, self.episodes, layout))
         else:
             with open_bytes(self.data) if self._is_path else nullcontext(self.data) as stream:
                 source = Source(self._text(stream), reading)
-                form, header = _tell_format(source, layout)
+                form, header = tell_format(source, layout)
                 if header is not None and is_own(header):
-                    yield from read_own(source, header, self.layout)
+                    yield from read_own(source, header, self.layout, naming)
                 else:
-                    yield from _batches(_cells(source, form, header, layout), *vocabularies, reading)
+                    yield from steps.of(read_cells(source, form, header, layout))
 
     @property
     def note(self) -> str:
@@ -128,13 +99,8 @@ class Log:
         return Reading("Standard input" if name == "<stdin>" else name if isinstance(name, str) else "The log")
 
     def _text(self, stream: IO[Any]) -> Iterator[str]:
-        suffix = PurePath(self.reading.name).suffix.lower()
-        if suffix in _WORLDS and self.layout.format is None:
-            raise InputError(f"{self.reading.name} is a world, not a log. Run it with `histree explore`.")
-        if suffix in _NOT_TEXT:
-            raise InputError(
-                f"{self.reading.name} is not plain text. Save it as CSV, or unpack it into standard input."
-            )
+        reading = self.reading
+        check_name(reading.name, self.layout)
         if isinstance(stream.read(0), str):
             newlines = io.IncrementalNewlineDecoder(None, translate=True)
             yield newlines.decode(stream.read(BLOCK_BYTES).removeprefix("\ufeff"))
@@ -142,23 +108,43 @@ class Log:
                 yield newlines.decode(piece)
             yield newlines.decode("", final=True)
             return
-        done = 0
-        for piece in text_blocks(stream, self.reading.name, self.layout.encoding):
-            done = stream.tell() if stream.seekable() else done + len(piece)
-            self.on_bytes(done)
-            yield piece
+        is_packed = reading.name.lower().endswith(".gz") and not isinstance(stream, gzip.GzipFile)
+        unpacked = cast(IO[bytes], gzip.GzipFile(fileobj=stream)) if is_packed else stream
+        done, line = 0, 1
+        try:
+            for piece in text_blocks(unpacked, reading.name, self.layout.encoding, self._note_encoding):
+                if reading.encoding == "Windows-1252" and not self.layout.encoding:
+                    self._refuse_garbled(piece, line)
+                done = stream.tell() if stream.seekable() else done + len(piece)
+                line += piece.count("\n")
+                self.on_bytes(done)
+                yield piece
+        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+            raise InputError(f"Cannot unpack {reading.name}: {error}. Check that it was saved in full.") from None
+
+    def _note_encoding(self, encoding: str) -> None:
+        self.reading.encoding = encoding
+
+    def _refuse_garbled(self, piece: str, line: int) -> None:
+        if found := _GARBLED.search(piece):
+            readable = piece.encode("cp1252").decode(errors="replace").partition("\ufffd")[0]
+            raise self.reading.error(
+                line + readable.count("\n"),
+                f"this is not UTF-8, and read as Windows-1252 the file has {quoted(found[0])}, which looks garbled. "
+                "Repair the line, or name the encoding with --encoding, such as cp1251, gbk or cp1252.",
+            )
 
 
 def log_of(log: Any, responses: Any, actions: Any, episodes: Any, episode: Any, missing: Any, **layout: Any) -> Log:
     """The log that the arguments of `fit` or `score` describe."""
     if (log is None) == (responses is None):
         raise InputError("Give either a log or responses=, which are the responses themselves.")
-    for role, name in (("response", layout["response"]), ("action", layout["action"])):
-        if not (name is None or name is False or isinstance(name, str)):
-            raise InputError(f"{role}= takes a column's name. Give the values themselves as {role}s=.")
-    if isinstance(episode, str):
-        episode = [episode]
-    elif not (episode is None or episode is False or all(isinstance(name, str) for name in episode)):
+    for role in "response", "action", "time":
+        if not (layout[role] is None or layout[role] is False or isinstance(layout[role], str)):
+            values = "" if role == "time" else f" Give the values themselves as {role}s=."
+            raise InputError(f"{role}= takes a column's name.{values}")
+    episode = [episode] if isinstance(episode, str) else episode
+    if not (episode is None or episode is False or all(isinstance(name, str) for name in episode)):
         raise InputError("episode= takes the names of columns. Give the values themselves as episodes=.")
     if isinstance(log, str) and not os.path.exists(log):
         raise InputError(
@@ -166,58 +152,4 @@ def log_of(log: Any, responses: Any, actions: Any, episodes: Any, episode: Any, 
         )
     data = log if responses is None else list(responses) if isinstance(responses, str) else responses
     missing = [missing] if isinstance(missing, str) else missing
-    return Log(data, Layout(episode=episode, missing=missing, **layout), actions, episodes)
-
-
-def _tell_format(source: Source, layout: Layout) -> tuple[str | None, Header | None]:
-    """The format, or None for a plain sequence of either kind; and the header, if it is a table."""
-    form = layout.format or _SUFFIXES.get(PurePath(source.reading.name).suffix.lower())
-    first = next((line.strip() for line in source.sample if line.strip()), "")
-    if form is None and _JSON_START.match(first):
-        form = "jsonl"
-    if form not in (None, "csv") or not first:
-        return form, None
-    header = find_header(source.sample, layout)
-    asked = bool(layout.named) and not by_line(layout)
-    titled = header.recognised > (0 if header.regularity > 0.5 or len(header.names) == 1 else 1)
-    even = len(header.names) > 1 and header.regularity > 0.9 and not usual_unit(layout)
-    if form == "csv" or asked or titled or even:
-        return "csv", header
-    return None, None
-
-
-def _cells(source: Source, form: str | None, header: Header | None, layout: Layout) -> Iterator[Cells]:
-    if form == "csv":
-        return read_delimited(source, header, layout) if header and header.names else iter(())
-    return read_json_lines(source, layout) if form == "jsonl" else read_sequence(source, layout)
-
-
-def _batches(rows: Iterator[Cells], actions: Vocabulary, responses: Vocabulary, reading: Reading) -> Iterator[Batch]:
-    first = next(rows, None)
-    if first is None:
-        return
-    labelled = (_labelled(cells, actions, responses, reading) for cells in chain([first], rows))
-    yield from group_episodes(labelled) if first.episodes else (batch for batch, _ in labelled)
-    if len(responses.labels) > max(reading.rows / 2, 100):
-        reading.warnings.append(
-            f"{reading.name} has {len(responses.labels):,} different responses in {reading.rows:,} rows, so little can "
-            "be predicted. Check the column, and put continuous readings into bins first."
-        )
-
-
-def _labelled(cells: Cells, actions: Vocabulary, responses: Vocabulary, reading: Reading) -> tuple[Batch, Array]:
-    """The rows as a batch, and the keys of their episodes."""
-    response_indexes = responses.indexes(cells.responses, cells.lines)
-    if cells.actions is None:
-        action_labels: list[Label] = [None]
-        action_indexes = np.zeros(len(cells.lines), np.int32)
-    else:
-        action_labels, action_indexes = actions.labels, actions.indexes(cells.actions, cells.lines)
-    gaps = (action_indexes == GAP) | (response_indexes == GAP)
-    keys = episode_keys(cells.episodes) if cells.episodes else np.empty(0, np.int64)
-    if cells.episodes:
-        gaps |= keys == UNNAMED
-    action_indexes[gaps], response_indexes[gaps] = GAP, NONE
-    reading.rows += len(gaps)
-    reading.gaps += int(gaps.sum())
-    return Batch(action_labels, action_indexes, responses.labels, response_indexes, cells.lines), keys
+    return Log(data, Layout.asked(episode=episode, missing=missing, **layout), actions, episodes)

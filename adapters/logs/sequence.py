@@ -9,9 +9,9 @@ from typing import Final
 
 import numpy as np
 
-from histree.adapters.logs.batch import BATCH_ROWS, SPACE, Array, Cells, Column
+from histree.adapters.logs.batch import BATCH_ROWS, SPACE, Array, Cells, Column, Starts
 from histree.adapters.logs.layout import Layout, name_key
-from histree.adapters.logs.source import MAX_LINE, Source
+from histree.adapters.logs.source import Source
 from histree.engine.errors import InputError
 from histree.engine.words.labels import NOTHING, quoted
 
@@ -31,16 +31,19 @@ def read_sequence(source: Source, layout: Layout) -> Iterator[Cells]:
     sample = [line[:_SAMPLE_CHARACTERS].strip() for line in source.sample]
     listed = _is_list(sample)
     layout = layout.among(["line"])
-    unit = layout.format or usual_unit(layout) or ("words" if listed else _tell_unit(source, sample))
+    unit = layout.format or usual_unit(layout) or ("words" if listed else _tell_unit(source, sample, by_line(layout)))
     reading.unit = unit
     reading.description = f"a sequence of {unit}, " + ("an episode on each line" if by_line(layout) else "no episodes")
     if unit == "words":
         _warn_of_header(source, sample)
+    last_line = 0
     for lines, symbols in _words(source, listed) if unit == "words" else _characters(source, _is_prose(sample)):
         for at in range(0, len(lines), BATCH_ROWS):
             rows = slice(at, at + BATCH_ROWS)
-            episodes = [Column.of(lines[rows].tolist())] if by_line(layout) else []
-            yield Cells(lines[rows], symbols[rows], None, episodes)
+            firsts = np.flatnonzero(np.diff(lines[rows], prepend=last_line))
+            starts = Starts(firsts, lines[rows][firsts], lines[rows][firsts].tolist())
+            last_line = lines[rows][-1]
+            yield Cells(lines[rows], symbols[rows], starts=starts if by_line(layout) else None)
 
 
 def usual_unit(layout: Layout) -> str | None:
@@ -62,14 +65,14 @@ def _is_prose(sample: list[str]) -> bool:
     return len({len(word) for line in sample for word in line.split()[:-1]}) > 1
 
 
-def _tell_unit(source: Source, sample: list[str]) -> str:
+def _tell_unit(source: Source, sample: list[str], are_episodes: bool) -> str:
     lines = [(number, line.split()) for number, line in enumerate(sample, 1) if line]
     lengths = [len(word) for _, words in lines for word in words]
     if not lengths:
         return "characters"
     spaced = next((number for number, words in lines if len(words) > 1), None)
     long = sum(length for length in lengths if length > _LONGEST_WORD) > sum(lengths) / 2
-    if spaced is None and (long or len(lengths) == 1 or max(lengths) == 1):
+    if spaced is None and (are_episodes or long or len(lengths) == 1 or max(lengths) == 1):
         return "characters"
     # Short rows of one width, with few kinds of character, may be a wrapped sequence or long codes.
     wrapped = len(set(lengths[:-1])) == 1 and lengths[0] >= 8
@@ -92,24 +95,9 @@ def _warn_of_header(source: Source, sample: list[str]) -> None:
         )
 
 
-def _whole_pieces(source: Source, unfinished: re.Pattern[str]) -> Iterator[tuple[int, str]]:
-    """Pieces of text with the line of each, cut so that what `unfinished` matches backwards from the end waits."""
-    line, rest = 1, ""
-    for piece in source.pieces:
-        text = rest + piece
-        waiting = unfinished.match(text[::-1])
-        end = len(text) - (waiting.end() if waiting else 0)
-        text, rest = text[:end], text[end:]
-        yield line, text
-        line += text.count("\n")
-        if len(rest) > MAX_LINE:
-            raise source.reading.error(line, f"a word is over the limit of {MAX_LINE:,} characters. Check --format.")
-    yield line, rest.rstrip()
-
-
 def _words(source: Source, listed: bool) -> Iterator[tuple[Array, Column]]:
     unfinished = r"[\s,;]*[^\s,;]*" if listed else r"\S*"
-    for line, text in _whole_pieces(source, re.compile(unfinished)):
+    for line, text in source.whole_pieces(re.compile(unfinished)):
         if listed:
             text = re.sub(r",[ \t]*(?=,)", ',""', text.replace(";", ",")).replace(",", " ")
         words = Column.of(text.replace("\n", f" {_LINE_BREAK} ").split())
@@ -122,7 +110,7 @@ def _characters(source: Source, prose: bool) -> Iterator[tuple[Array, Column]]:
     """In prose, each run of white space between two characters is one symbol, a space."""
     begun = False
     # The last character waits too, since its accent may follow.
-    for line, text in _whole_pieces(source, re.compile(r"\s*[\u0300-\u036f\u1160-\u11ff\u3099\u309a]*\S?\s*")):
+    for line, text in source.whole_pieces(re.compile(r"\s*[\u0300-\u036f\u1160-\u11ff\u3099\u309a]*\S?\s*")):
         points = np.frombuffer(unicodedata.normalize("NFC", text).encode("utf-32-le"), np.int32)
         if not len(points):
             continue

@@ -21,11 +21,19 @@ class Reading:
     name: str
     place: str = "line"  # what its rows are counted in
     description: str = ""
-    unit: str | None = None  # characters or words, if it is a plain sequence
+    unit: str | None = None  # the format, where that is characters, words or wide
+    encoding: str | None = None  # unless it is UTF-8
+    sorted: bool = False  # whether the rows are put in order of time
+    time: str = ""  # otherwise, the column of times that they must follow
     own: bool = False  # whether histree wrote it
     rows: int = 0
     gaps: int = 0
     warnings: list[str] = field(default_factory=list)
+
+    @property
+    def notices(self) -> list[str]:
+        """For where there is no first line to name the encoding."""
+        return [f"{self.name} is read as {self.encoding}."] * bool(self.encoding) + self.warnings
 
     def error(self, line: int, message: str) -> InputError:
         return InputError(f"{self.name}, {self.place} {line}: {message}")
@@ -52,6 +60,20 @@ class Source:
     def sample(self) -> list[str]:
         """The first lines. A very long one may be cut."""
         return self._head.split("\n", _SAMPLE_LINES)[:_SAMPLE_LINES]
+
+    def whole_pieces(self, unfinished: re.Pattern[str]) -> Iterator[tuple[int, str]]:
+        """Pieces of text with the line of each, cut so that what `unfinished` matches backwards from the end waits."""
+        line, rest = 1, ""
+        for piece in self.pieces:
+            text = rest + piece
+            waiting = unfinished.match(text[::-1])
+            end = len(text) - (waiting.end() if waiting else 0)
+            text, rest = text[:end], text[end:]
+            yield line, text
+            line += text.count("\n")
+            if len(rest) > MAX_LINE:
+                raise self.reading.error(line, f"a word is over the limit of {MAX_LINE:,} characters. Check --format.")
+        yield line, rest.rstrip()
 
     def blocks(self, skip: int = 0) -> Iterator[tuple[int, str]]:
         """Whole lines after the first `skip`, some at a time, with the number of the first.

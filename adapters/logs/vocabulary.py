@@ -11,7 +11,7 @@ from typing import Any, Final
 import numpy as np
 
 from histree.adapters.logs.batch import GAP, SPACE, Array, Column
-from histree.adapters.logs.layout import Layout
+from histree.adapters.logs.layout import Layout, listed
 from histree.adapters.logs.source import Reading
 from histree.engine.errors import InputError
 from histree.engine.evidence.events import MAX_ACTIONS, MAX_RESPONSES
@@ -21,6 +21,7 @@ _LIMITS: Final = {"action": MAX_ACTIONS, "response": MAX_RESPONSES}
 _MISSING_LOOKALIKE: Final = re.compile(r"NA|[Nn]/[Aa]|NaN|nan|NULL|<NA>|#N/A|#[A-Z/0]+[!?]")
 # As pandas and spreadsheets rewrite numbers. Others, such as 01 and 1.10, may be codes, and stay as they are.
 _REWRITTEN_NUMBER: Final = re.compile(r"-?[0-9]{1,20}\.0+|-?[0-9](\.[0-9]{1,20})?[eE][+-][0-9]{2}")
+_WHOLE_NUMBER: Final = re.compile(r"-?[0-9]{1,20}(\.0+)?")
 NARROW: Final = {point + 0xFEE0: point for point in range(ord("!"), ord("~") + 1)}  # from full-width forms
 
 
@@ -30,7 +31,8 @@ class Vocabulary:
     def __init__(self, role: str, layout: Layout, reading: Reading, known: Iterable[Label], *, tidy: bool) -> None:
         self.labels: list[Label] = []
         self._role, self._case, self._reading, self._tidy = role, layout.case, reading, tidy
-        self._missing = set(layout.missing)
+        self._missing, self._numbers = set(layout.missing), layout.numbers
+        self._spellings: dict[str, set[str]] = {}  # of each number in this log
         self._known = {label for label in known if isinstance(label, str)}
         self._by_key = {self._key(label): label for label in sorted(self._known)}
         self._warned_of_stops = False
@@ -64,12 +66,24 @@ class Vocabulary:
             label = unicodedata.normalize("NFC", label.replace("\xa0", " ")).strip()
             if not label or label in self._missing:
                 return NOTHING
+            self._check_number(label)
             return label if label in self._known else self._first_spelling(label)
         return NOTHING if label in self._missing else label
 
     def _is_exact(self, label: str) -> bool:
         """A model learned live may know a label with spaces around it."""
         return label in self._known and bool(label.strip())
+
+    def _check_number(self, label: str) -> None:
+        """Programs turn 1 into 1.0. Where 1.00 stands beside either, the zeros may well mean something."""
+        if self._numbers is None and _WHOLE_NUMBER.fullmatch(label):
+            spellings = self._spellings.setdefault(self._key(label), set())
+            spellings.add(label)
+            if len(spellings) > 1 and any(".00" in each for each in spellings) and not spellings <= self._known:
+                raise InputError(
+                    f"the {self._role}s {listed(sorted(spellings))} may be one number or different codes. "
+                    "Use --numbers fold if they are the same, or --numbers keep if they are not."
+                )
 
     def _first_spelling(self, label: str) -> str:
         earlier = self._by_key.setdefault(self._key(label), label)
@@ -86,7 +100,7 @@ class Vocabulary:
     def _key(self, label: str) -> str:
         """Equal for spellings of one label."""
         label = label if label.isascii() else label.translate(NARROW)
-        if _REWRITTEN_NUMBER.fullmatch(label):
+        if self._numbers != "keep" and _REWRITTEN_NUMBER.fullmatch(label):
             return f"{Decimal(label).normalize():f}"
         return label if self._case == "keep" else label.casefold()
 

@@ -130,6 +130,38 @@ class Cursor:
         self._place, self._trail = NOWHERE, vec[i64]()  # a batch is too long to walk again
         return numpy.frombuffer(packed(bits)).copy()
 
+    def guess_coded(
+        self, action_labels: object, action_indexes: object, response_labels: object, response_indexes: object
+    ) -> int:
+        """As `advance_coded`, but returns how many of the responses were the likeliest known one."""
+        actions = Column(action_labels, action_indexes, self._action)
+        responses = Column(response_labels, response_indexes, self._response)
+        number_rows(actions, responses)
+        right: i64 = 0
+        for row in range(len(actions.indexes)):
+            action, response = actions.indexes[row], responses.indexes[row]
+            if action == CUT_START:
+                action = START
+            if action < GAP and self._is_likeliest(action, response):
+                right += 1
+            self._move(action, response)
+        self._place, self._trail = NOWHERE, vec[i64]()
+        return right
+
+    def _is_likeliest(self, action: i64, response: i64) -> bool:
+        """Of equals, the first counts."""
+        known = self._knowledge.responses.size()
+        if response >= known:
+            return False
+        self._single[0] = response
+        if self._forecast(action, self._single)[0] > 0.5:
+            return True
+        law = self._law(action)
+        for other in range(known):
+            if law[other] > law[response] or (other < response and law[other] == law[response]):
+                return False
+        return True
+
     def _score(self, action: i64, response: i64) -> float:
         bits = _STRAY_BITS
         if response < len(self._knowledge.every_outcome):

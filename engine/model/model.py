@@ -18,13 +18,14 @@ from histree.engine.model.state_machine import StateMachine
 from histree.engine.options import Options
 from histree.engine.questions.atlas import Atlas, Event
 from histree.engine.saving.envelope import seal
+from histree.engine.saving.fields import packed
 from histree.engine.words.labels import Label, Mark
 
 
 class Model:
     """What was known at one moment. It never changes."""
 
-    __slots__ = ("_knowledge", "_machine")
+    __slots__ = ("__weakref__", "_knowledge", "_machine")
 
     def __init__(self, knowledge: Knowledge) -> None:
         self._knowledge = knowledge
@@ -120,6 +121,14 @@ class Model:
     def _events(self) -> Iterable[Event]:
         return chain.from_iterable(recalled(self._knowledge))
 
+    def packed_events(self, most: int) -> list[bytes]:
+        """Unbroken stretches of the evidence, as 64-bit events. Past about `most` events, they are an even sample."""
+        chunks = self._knowledge.snapshot.chunks()
+        stride = -(-sum(chunk.size for chunk in chunks) // most)
+        size = len(chunks) if stride <= 1 else max(len(chunks) // stride // 32, 1)
+        groups = (chunks[at : at + size] for at in range(0, len(chunks), size * max(stride, 1)))
+        return [b"".join(packed(chunk.events()) for chunk in group) for group in groups]
+
     def to_bytes(self) -> bytes:
         """A file that opens as a learner. It has the model and the evidence, and none of the learner's plans."""
         return b"".join(self.to_pieces())
@@ -135,7 +144,7 @@ class Model:
         return self
 
     def __repr__(self) -> str:
-        return f"<histree.Model: {self.steps:,} steps, {self.bits_per_step:.3f} bits a step>"
+        return f"<histree.Model: {self.steps:,} step{'s' * (self.steps != 1)}, {self.bits_per_step:.3f} bits a step>"
 
 
 def _revived(kind: type[Model], revive: Callable[[bytes], Knowledge], data: bytes) -> Model:

@@ -6,15 +6,17 @@ import functools
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from histree.adapters.logs.layout import CASES, FORMATS, Layout
+from histree.adapters.logs.layout import CASES, FORMATS, TOTALS, Layout
 from histree.cli.options import Command
 from histree.cli.output import progress, warn
 from histree.engine.errors import InputError
+from histree.report.numbers import counted
 
 if TYPE_CHECKING:
     from histree.adapters.logs.reader import Log
@@ -28,28 +30,39 @@ _OPTIONS = [
         multiple=True,
         help="A column that names episodes; repeat it for several, or '' for none.  [default: 'episode', if any]",
     ),
+    click.option("--time", metavar="COL", help="The column by which to order each episode's rows; '' for none."),
+    click.option("--time-format", metavar="FORMAT", help="The form of its dates, such as '%d/%m/%Y %H:%M'."),
     click.option(
         "--format",
         type=click.Choice(FORMATS, case_sensitive=False),
-        help="csv includes TSV.  [default: by the file's name and first lines]",
+        help="csv includes TSV; wide has an episode on each row.  [default: by the file's name and first lines]",
     ),
     click.option("--case", type=click.Choice(CASES), help="Keep apart, or fold together, labels such as OK and ok."),
+    click.option("--numbers", type=click.Choice(CASES), help="The same, for labels such as 250 and 250.00."),
+    click.option("--totals", type=click.Choice(TOTALS), help="Read, or leave out, a last row that begins with Total."),
     click.option("--missing", metavar="TEXT", multiple=True, help="Read this label, such as NA, as an empty cell."),
     click.option("--encoding", metavar="NAME", help="For text that is not UTF-8, UTF-16 or Windows-1252."),
 ]
+
+
+class Share(click.ParamType):  # type: ignore[type-arg,unused-ignore]
+    name = "share"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        text = str(value).strip()
+        with suppress(ValueError):
+            if 0 < (share := float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)) < 1:
+                return share
+        self.fail(f"{text!r} is not a share between 0 and 1, such as 0.2 or 20%.", param, ctx)
 
 
 def log_options(command: Command) -> Command:
     """Adds the options. The command gets them as one `layout`."""
 
     @functools.wraps(command)
-    def gather(*args: Any, action: str | None, episode: tuple[str, ...], **values: Any) -> Any:
-        layout = Layout(
-            action=False if action == "" else action,
-            episode=([name for name in episode if name] or False) if episode else None,
-            **{name: values.pop(name) for name in ("response", "format", "case", "missing", "encoding")},
-        )
-        return command(*args, layout=layout, **values)
+    def gather(*args: Any, **values: Any) -> Any:
+        asked = {field.name: values.pop(field.name) for field in fields(Layout) if field.name in values}
+        return command(*args, layout=Layout.asked(**asked | {"episode": asked["episode"] or None}), **values)
 
     decorated: Command = gather
     for option in reversed(_OPTIONS):
@@ -58,8 +71,11 @@ def log_options(command: Command) -> Command:
 
 
 @contextmanager
-def reading(path: str, layout: Layout) -> Iterator[tuple[Log, Callable[[int], None]]]:
-    """The log, under a progress bar, and a function that takes the number of its steps that are done."""
+def reading(path: str, layout: Layout, unannounced: bool) -> Iterator[tuple[Log, Callable[[int], None]]]:
+    """The log, under a progress bar, and a function that takes the number of its steps that are done.
+
+    An `unannounced` log gets no first line of output, so its encoding is named among the warnings.
+    """
     from histree.adapters.logs.reader import Log
 
     if path == "-" and (sys.stdin is None or sys.stdin.isatty()):
@@ -76,15 +92,16 @@ def reading(path: str, layout: Layout) -> Iterator[tuple[Log, Callable[[int], No
         def on_steps(steps: int) -> None:
             # Episodes are gathered before any is learned, and the bar then runs a second time.
             rows = log.reading.rows
-            advance(read * min(steps / rows, 1) if rows else read, f"{steps:,} steps")
+            advance(read * min(steps / rows, 1) if rows else read, counted(steps, "step"))
 
         log = Log(sys.stdin.buffer if path == "-" else path, layout, on_bytes=on_bytes)
         yield log, on_steps
-    for message in log.reading.warnings:
+    for message in log.reading.notices if unannounced else log.reading.warnings:
         warn(message)
 
 
 def how_read(log: Log) -> str:
     gaps = log.reading.gaps
     left_out = f"; {gaps:,} {'row with an empty cell is a gap' if gaps == 1 else 'rows with an empty cell are gaps'}"
-    return f"{log.reading.name}: {log.reading.description}{left_out if gaps else ''}."
+    encoding = f", read as {log.reading.encoding}" if log.reading.encoding else ""
+    return f"{log.reading.name}{encoding}: {log.reading.description}{left_out if gaps else ''}."

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import shutil
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from histree.adapters.logs.layout import Layout
-from histree.cli.log_options import how_read, log_options, reading
-from histree.cli.options import json_option
+from histree.cli.episode_scores import episodes_csv, episodes_data, episodes_text
+from histree.cli.log_options import Share, how_read, log_options, reading
+from histree.cli.options import force_option, json_option
 from histree.cli.output import print_json
 from histree.report.labels import label_json, label_names, printable
 from histree.report.numbers import counted, percent
@@ -28,22 +30,55 @@ LEAST_BITS = 0.05  # less would be printed as 0.0
 @log_options
 @click.option("--top", type=click.IntRange(0), default=10, show_default=True, metavar="N", help="Surprises to list.")
 @click.option("--distinct", is_flag=True, help="List each action and response once, where it surprises most.")
+@click.option("--by", type=click.Choice(["episode"]), help="Total each episode, its end included.")
+@click.option("--out", type=click.Path(path_type=Path), metavar="FILE.csv", help="Write a row for each episode here.")
+@force_option
+@click.option(
+    "--false-alarms", type=Share(), metavar="RATE", help="Flag episodes; so many normal ones are flagged too."
+)
+@click.option("--normal", metavar="LOG", help="Normal episodes to set that on.  [default: those of fit --holdout]")
 @json_option
-def command(file: Path, path: str, layout: Layout, top: int, distinct: bool, as_json: bool) -> None:
+def command(
+    *,
+    file: Path,
+    path: str,
+    layout: Layout,
+    top: int,
+    distinct: bool,
+    by: str | None,
+    out: Path | None,
+    force: bool,
+    false_alarms: float | None,
+    normal: str | None,
+    as_json: bool,
+) -> None:
     """Score a log against a model, and list its most surprising steps.
 
     FILE is a saved model, which learns nothing from this. LOG is read as `fit` reads it.
     """
+    from histree.adapters.files import atomic_write, check_writable
     from histree.loading import load
-    from histree.scoring import score_log
+    from histree.scoring import alarm_level, score_log
 
+    if out is not None:
+        if any(out.exists() and each and Path(each).exists() and out.samefile(each) for each in (file, path, normal)):
+            raise click.UsageError(f"--out {out} is one of the inputs. Give the scores another name.")
+        check_writable(out, overwrite=force)
     model = load(file).model()
-    with reading(path, layout) as (log, on_steps):
-        result = score_log(model, log, top, distinct, on_steps)
+    with reading(normal, layout, True) if normal else nullcontext((None, None)) as (usual, _):
+        level = alarm_level(model, false_alarms, usual)
+    with reading(path, layout, as_json) as (log, on_steps):
+        result = score_log(model, log, top, distinct, on_steps, by_episode=bool(by or out), level=level)
+    if out is not None:
+        atomic_write(out, episodes_csv(result).encode(errors="backslashreplace"))
     if as_json:
-        print_json(_data(result, model))
-    else:
-        click.echo("\n".join([printable(how_read(log)), *_summary(result, model), *_surprises(result, model)]))
+        print_json(_data(result, model) | episodes_data(result, listed=out is None))
+        return
+    width = max(shutil.get_terminal_size((100, 24)).columns, 40)
+    steps = [] if result.episodes else _surprises(result, model, width)
+    click.echo(
+        "\n".join([printable(how_read(log)), *_summary(result, model), *steps, *episodes_text(result, top, width)])
+    )
 
 
 def _data(result: Score, model: Model) -> dict[str, Any]:
@@ -81,7 +116,7 @@ def _summary(result: Score, model: Model) -> list[str]:
     return lines
 
 
-def _surprises(result: Score, model: Model) -> list[str]:
+def _surprises(result: Score, model: Model, width: int) -> list[str]:
     from histree.report.table import Column, table
 
     if not result.surprises:
@@ -108,7 +143,7 @@ def _surprises(result: Score, model: Model) -> list[str]:
         ]
 
     rows = [[row[at] for at in shown] for row in map(cells, surprises)]
-    lines = table([columns[at] for at in shown], rows, max(shutil.get_terminal_size((100, 24)).columns, 40))
+    lines = table([columns[at] for at in shown], rows, width)
     if len({(surprise.action, surprise.response) for surprise in surprises}) <= len(surprises) / 2:
         lines.append("These repeat, and may hide other differences. --distinct lists each action and response once.")
     return ["", "The most surprising steps:", *lines]

@@ -32,6 +32,7 @@ SAVED = {
     "no last newline": CLEAN.rstrip(),
     "units": CLEAN.replace("response\n", "response\n(s),(-),(-)\n"),
     "totals": CLEAN + "Total,,1\n",
+    "break in the header": CLEAN.replace("time", '"time\r\n(ms)"'),
     "fence": f"```csv\n{CLEAN}```\n",
     "comment": CLEAN.replace("\n2", "\n# lunch\n2"),
     "decomposed accent": CLEAN.replace("é", "e\u0301"),
@@ -109,6 +110,11 @@ def test_a_role_can_be_switched_off_or_given_another_role_s_column(read):
         (CLEAN + "4,open,a,b\n", {}, "line 5: the row has 4 cells"),
         (CLEAN + '4,open,"a\n5,open,b\n', {}, "line 5: a quote opens here"),
         (CLEAN + '4,open,"a\n5,open,"b"\n6,open,c\n', {}, "line 5: a quote opens here"),
+        ("action,response\nScan,1\nTotal,3\n", {}, "line 3: cannot tell.*--totals drop.*--totals keep"),
+        ("response\n250\n401.9\n250.00\n", {}, "line 4: .*--numbers fold.*--numbers keep"),
+        ((CLEAN + "4,да,привет\n").replace("é", "e").encode("cp1251"), {}, "line 5: .*--encoding"),
+        ("response\n成功\n".encode("gbk"), {}, "line 2: .*--encoding"),
+        (CLEAN.encode() + b"4,a,ferm\xc3\n", {}, "line 5: this is not"),
         (CLEAN + "4,Open,ok\n", {}, "line 5: the action 'Open' differs from 'open'.*--case fold.*--case keep"),
     ],
 )
@@ -153,3 +159,16 @@ def test_a_workbook_is_refused(read):
 def test_a_world_is_not_taken_for_a_table(read):
     with pytest.raises(InputError, match="histree explore"):
         read("digraph g {\na -> b;\nb -> a;\n}\n", "door.dot")
+
+
+def test_the_ways_out_of_an_ambiguous_total_or_number_work(read):
+    content = "action,response\nScan,1.0\nTotal,1.00\n"
+    assert read(content, totals="drop") == [("Scan", "1.0")]
+    assert read(content, totals="keep", numbers="keep") == [("Scan", "1.0"), ("Total", "1.00")]
+    assert read(content, totals="keep", numbers="fold") == [("Scan", "1.0"), ("Total", "1.0")]
+
+
+def test_a_step_called_total_is_kept_wherever_a_block_ends(read, small_blocks):
+    assert read("action,response\nScan,beep\nTotal,ring\n")[-1] == ("Total", "ring")
+    for place in range(20):
+        assert ("Total", "3") in read("action,response\n" + "Scan,1\n" * place + "Total,3\n" + "Pay,0\n" * 20)
