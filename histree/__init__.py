@@ -23,11 +23,14 @@ _LAZY = {
     "Conversation": ("histree.run.conversation", "Conversation"),
     "Session": ("histree.run.session", "Session"),
     "compare": ("histree.comparing", "compare"),
+    "diff": ("histree.asking.diffing", "diff"),
     "explore": ("histree.exploring", "explore"),
     "explore_stream": ("histree.run.trio_driver", "explore_stream"),
     "fit": ("histree.fitting", "fit"),
     "load": ("histree.loading", "load"),
+    "load_machine": ("histree.asking.machines", "load_machine"),
     "paper": ("histree.paper", ""),
+    "plan": ("histree.asking.planning", "plan"),
     "save": ("histree.adapters.model_file", "save"),
     "score": ("histree.scoring", "score"),
     "serve": ("histree.adapters.serving", "serve"),
@@ -39,6 +42,9 @@ if TYPE_CHECKING:
     from histree.adapters.model_file import save
     from histree.adapters.serving import serve
     from histree.adapters.worlds.resolve import open_world as world
+    from histree.asking.diffing import diff
+    from histree.asking.machines import load_machine
+    from histree.asking.planning import plan
     from histree.comparing import compare
     from histree.exploring import explore
     from histree.fitting import fit
@@ -82,11 +88,14 @@ __all__ = [
     "Transition",
     "Word",
     "compare",
+    "diff",
     "explore",
     "explore_stream",
     "fit",
     "load",
+    "load_machine",
     "paper",
+    "plan",
     "render",
     "save",
     "score",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from histree.engine import bit_engine, learner
@@ -22,6 +23,12 @@ class Model(model.Model):
         from histree.adapters.logs.held_out import Holdout
 
         return Holdout.in_note(self.note, self.steps)
+
+    def to_gym(self, reward: Callable[[Any, Any], float] = lambda action, response: 0.0) -> Any:
+        """A `gymnasium.Env` that plays the machine, and pays `reward(action, response)`."""
+        from histree.adapters.worlds.as_gym import ModelEnv
+
+        return ModelEnv(self, reward)
 
     # The reports are imported on first use, so that `import histree` stays quick.
     def __str__(self) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import random
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from histree.adapters.environment import Step
@@ -28,20 +29,21 @@ class ModelWorld:
             raise InputError(f"{name} has seen no step, so it cannot be simulated. Explore or fit first.")
         self.name, self.actions, self.responses = name, model.actions, model.responses
         self.resettable = model.resets > 1 or model.options.resettable
-        self._machine, self._cursor, self._has_starts = model.machine(), model.cursor(), bool(model.starts)
+        self.machine, self._cursor, self._has_starts = model.machine(), model.cursor(), bool(model.starts)
         self._answers: dict[tuple[int, Label], list[Transition]] = defaultdict(list)
         self._alike: dict[tuple[Label | Mark, Label | Mark], list[Transition]] = defaultdict(list)  # in any state
-        for move in self._machine.transitions:
+        for move in self.machine.transitions:
             self._answers[move.source, move.action].append(move)
             for event in (move.action, move.response), (move.action, ANY), (ANY, move.response):
                 self._alike[event].append(move)
+        self._start_bounds = list(accumulate(probability for _, _, probability in self.machine.starts))
         self.reset(0)
 
     def reset(self, seed: int | None = None) -> Step | None:
         if seed is not None:
             self._random = random.Random(seed)
-        starts = self._machine.starts
-        [(first, state, _)] = self._random.choices(starts, [probability for _, _, probability in starts])
+        [(first, state, _)] = self._random.choices(self.machine.starts, cum_weights=self._start_bounds)
+        self.is_cut = False  # whether the episode has ended as by a time limit
         if self._has_starts:
             self._cursor.start(first)
         else:
@@ -50,9 +52,9 @@ class ModelWorld:
         return None if first is NOTHING and mask is None else Step(first, allowed=mask)
 
     def step(self, action: Label) -> Label | Step:
-        if action not in self._allowed:
-            raise forbidden(self.name, action, self._allowed)
-        if moves := self._answers.get((self._state, action)):
+        if action not in self.allowed:
+            raise forbidden(self.name, action, self.allowed)
+        if moves := self._answers.get((self.state, action)):
             move = self._draw(moves)
             response, ending, target = move.response, move.ending, move.target
         else:
@@ -60,13 +62,14 @@ class ModelWorld:
         self._cursor.advance(action, response)
         mask = self._enter(target)
         if mask == () or self._random.random() < ending:
+            self.is_cut = mask != () and ending < 1
             return Step(response, done=True)
         return response if mask is None else Step(response, allowed=mask)
 
     def _enter(self, state: int) -> tuple[Label, ...] | None:
         """Go to a state, and return its mask if it has one."""
-        self._state, self._allowed = state, self._machine.allowed(state)
-        return None if len(self._allowed) == len(self.actions) else self._allowed
+        self.state, self.allowed = state, self.machine.allowed(state)
+        return None if len(self.allowed) == len(self.actions) else self.allowed
 
     def _guess(self, action: Label) -> tuple[Label, float, int]:
         """A response, the chance that it ends the episode, and a state that such a response has led to."""
@@ -76,8 +79,8 @@ class ModelWorld:
         for moves in same, by_response:
             if onward := [move for move in moves if not move.done]:
                 return response, ending, self._draw(onward).target
-        begun = (state for first, state, _ in self._machine.starts if first == response)
-        return response, ending, next(begun, self._state)
+        begun = (state for first, state, _ in self.machine.starts if first == response)
+        return response, ending, next(begun, self.state)
 
     def _draw(self, moves: Sequence[Transition]) -> Transition:
         return moves[0] if len(moves) == 1 else self._random.choices(moves, [move.count for move in moves])[0]

@@ -10,12 +10,12 @@ from functools import cached_property
 from typing import Any
 
 from histree.engine.errors import InputError
-from histree.engine.model.transition import Transition
 from histree.engine.questions.arrays import arrays_of
 from histree.engine.questions.atlas import Atlas, Event
 from histree.engine.questions.differences import FALSE_ALARMS, shortest_difference
 from histree.engine.questions.paths import likeliest_responses, shortest_route
 from histree.engine.questions.suites import Suite
+from histree.engine.questions.transition import Transition
 from histree.engine.words.labels import NOTHING, Label, Mark, quoted
 
 __all__ = ["StateMachine", "Transition"]

@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import Any, Final
 
 from histree.engine.errors import InputError
-from histree.engine.model.transition import Transition
+from histree.engine.questions.transition import Transition
 from histree.engine.words.labels import ANY, RESET, Label, Mark, quoted, to_label
 
 Place = tuple[tuple[int, float], ...]  # a belief: the states that a history may be in, each with its probability

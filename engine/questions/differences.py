@@ -42,10 +42,15 @@ def is_settled(atlas: Atlas) -> bool:
     return not atlas.is_learned or (not atlas.untried and all(move.count > 1 for move in atlas.transitions))
 
 
-def shortest_difference(one: Atlas, other: Atlas, false_alarms: float = FALSE_ALARMS) -> Difference | None:
-    """Two samples of one noisy system get a difference with probability at most `false_alarms`."""
+def shortest_difference(
+    one: Atlas, other: Atlas, false_alarms: float = FALSE_ALARMS, *, doubts_other: bool = False
+) -> Difference | None:
+    """Two samples of one noisy system get a difference with probability at most `false_alarms`.
+
+    With `doubts_other`, only the steps that the other has seen speak for it, however settled it looks.
+    """
     threshold = -math.log(checked_rate(false_alarms))
-    product = _Product(one, other)
+    product = _Product(one, other, doubts_other)
     cells: Iterable[_Cell] = product.cells()
     if product.is_noisy and (one.is_learned or other.is_learned):
         cells = list(cells)
@@ -76,14 +81,14 @@ class _Product:
     cannot be compared. Each one's steps are counted again by pairs of states, which cut both alike.
     """
 
-    def __init__(self, one: Atlas, other: Atlas) -> None:
+    def __init__(self, one: Atlas, other: Atlas, doubts_other: bool) -> None:
         self._sides = one, other
         self._actions = shared_actions(one.actions, other.actions)
         self.is_noisy = not (one.deterministic and other.deterministic)
         firsts = [{first for first, _, _ in side.starts} for side in self._sides]
         self._shows_starts = {NOTHING} not in firsts
         self._is_blind = not (self._shows_starts and firsts[0] & firsts[1])
-        self._settled = [is_settled(side) for side in self._sides]
+        self._settled = [is_settled(one), is_settled(other) and not doubts_other]
         self._counts = [
             self._recount(side) if side.events and (self.is_noisy or not settled) else None
             for side, settled in zip(self._sides, self._settled, strict=True)

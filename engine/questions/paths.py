@@ -7,8 +7,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from histree.engine.model.transition import Transition
 from histree.engine.questions.atlas import Atlas
+from histree.engine.questions.transition import Transition
 from histree.engine.words.labels import UNSEEN, Label, Mark
 from histree.engine.words.vocabulary import listed
 

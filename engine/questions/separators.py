@@ -7,7 +7,7 @@ from __future__ import annotations
 import math
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Final
 
 from histree.engine.questions.atlas import Atlas
@@ -58,19 +58,20 @@ class Separators:
         outputs = zip(self._outputs[one], self._outputs[other], strict=True)
         return (*word, next(action for action, (ours, theirs) in enumerate(outputs) if ours != theirs))
 
-    def identifiers(self, states: Sequence[int]) -> dict[int, list[Word]]:
-        """For each class, sequences such that any two classes have a common prefix that separates them.
+    def identifiers(self, weights: Mapping[int, int], caution: float) -> dict[int, list[Word]]:
+        """For the class of each state, sequences such that any two have a common prefix that separates them.
 
-        One adaptive experiment goes on while it can split. States that it has run together get another.
+        One adaptive experiment goes on while it can split. States that it has run together get another, which
+        counts as `caution` actions. `weights` says how often each state is to be identified.
         """
-        words: dict[int, list[Word]] = {self.classes[state]: [] for state in states}
-        members = {self.classes[state]: state for state in states}
+        members = {self.classes[state]: state for state in weights}
+        words: dict[int, list[Word]] = {number: [] for number in members}
         pending: list[tuple[Word, _Block]] = [((), [(state, state) for state in members.values()])]
         while pending:
             prefix, block = pending.pop()
             reached = list({self.classes[now]: now for _, now in block}.values())
             if len(reached) > 1:
-                word = min(self._candidates(reached), key=lambda word: self._cost(block, word))
+                word = min(self._candidates(reached), key=lambda word: self._cost(block, word, weights, caution))
                 pending += [(prefix + word, part) for part in self._split(block, word)]
                 continue
             for state, _ in block:
@@ -90,13 +91,15 @@ class Separators:
             stride = max(len(states) // _PAIRS_TRIED, 1)
             yield from {self.between(states[at - 1], states[at]): None for at in range(0, len(states), stride)}
 
-    def _cost(self, block: _Block, word: Word) -> tuple[float, float]:
-        """The bits that it loses by running states together, then its length, for each bit that it gains."""
-        parts = self._split(block, word)
-        gained = _doubt([len(block)]) - _doubt([len(part) for part in parts])
-        lost = sum(_doubt(list(Counter(self.classes[now] for _, now in part).values())) for part in parts)
-        lost -= _doubt(list(Counter(self.classes[now] for _, now in block).values()))
-        return round(lost / gained, 9), len(word) / gained
+    def _cost(self, block: _Block, word: Word, weights: Mapping[int, int], caution: float) -> float:
+        """Its length, and a price for the states that it runs together, for each bit that it tells."""
+        spent = gained = 0.0
+        for part in self._split(block, word):
+            together = Counter(self.classes[now] for _, now in part)
+            for state, now in part:
+                spent += weights[state] * (len(word) + caution * math.log2(together[self.classes[now]]))
+                gained += weights[state] * math.log2(len(block) / len(part))
+        return spent / gained
 
     def _split(self, block: _Block, word: Word) -> list[_Block]:
         parts: dict[tuple[int, ...], _Block] = defaultdict(list)
@@ -107,7 +110,3 @@ class Separators:
                 now = self.targets[now][action]
             parts[tuple(outputs)].append((state, now))
         return list(parts.values())
-
-
-def _doubt(sizes: list[int]) -> float:
-    return sum(size * math.log2(size) for size in sizes)

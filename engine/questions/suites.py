@@ -4,6 +4,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from numbers import Integral
@@ -13,9 +14,10 @@ from histree.engine.errors import InputError
 from histree.engine.questions.atlas import Atlas
 from histree.engine.questions.paths import Route
 from histree.engine.questions.separators import Separators, Word
-from histree.engine.words.labels import Label, quoted
+from histree.engine.words.labels import RESET, Label, quoted
 
 MAX_STEPS: Final = 30_000_000
+_CAUTIONS: Final = 0.0, 4.0, 1000.0  # the choice of identifiers is greedy, so it is made in several ways
 
 
 def checked_extra(extra_states: object) -> int:
@@ -75,19 +77,21 @@ class Suite:
 
     def words(self) -> list[Word]:
         """The shortest first. None is a prefix of another."""
-        separators = self.separators
-        identifiers = separators.identifiers(list(self.access))
-        checks = {
-            state: [self.defined(state, word) for word in identifiers[separators.classes[state]]]
-            for state in self.access
-        }
-        words: set[Word] = set()
-        steps = 0
-        for word, state in self._probes():
-            words.update(word + check for check in checks[state])
-            self._refuse_beyond(steps := steps + sum(len(word) + len(check) for check in checks[state]))
-        ordered = pairwise([*sorted(words), ()])
-        return sorted((word for word, later in ordered if later[: len(word)] != word), key=len)
+        probes = list(self._probes())
+        weights, lengths = Counter(state for _, state in probes), Counter[int]()
+        for word, state in probes:
+            lengths[state] += len(word)
+
+        def steps(checks: dict[int, list[Word]]) -> int:
+            return sum(lengths[state] + weights[state] * len(check) for state in checks for check in checks[state])
+
+        checks = min((self._checks(weights, caution) for caution in _CAUTIONS), key=steps)
+        self._refuse_beyond(steps(checks))
+        return _maximal({word + check for word, state in probes for check in checks[state]})
+
+    def _checks(self, weights: Counter[int], caution: float) -> dict[int, list[Word]]:
+        classes, identifiers = self.separators.classes, self.separators.identifiers(weights, caution)
+        return {state: [self.defined(state, word) for word in identifiers[classes[state]]] for state in weights}
 
     def _probes(self) -> Iterator[tuple[Word, int]]:
         """Every way that leaves the shortest ones for at most `_depth` actions. A further start counts as one."""
@@ -117,6 +121,29 @@ class Suite:
             moves.append(self._atlas.cells[state][self.actions[action]][0])
             state = moves[-1].target
         return Route(first, moves)
+
+
+def recorded_words(atlas: Atlas, actions: Sequence[Label]) -> list[Word]:
+    """The episodes that a machine of one start was learned from, as far as they keep to it and to these actions."""
+    numbers = {action: number for number, action in enumerate(actions)}
+    episodes: list[list[int]] = []
+    walks: dict[int, tuple[list[int], int] | None] = {}  # for each history, its episode and its state
+    for history, action, response in atlas.events() if atlas.events else ():
+        if action is RESET or history not in walks:
+            episodes.append([0])
+            walks[history] = episodes[-1], atlas.starts[0][1]
+        if action is not RESET and (walk := walks[history]):
+            moves = atlas.cells[walk[1]].get(action) if action in numbers else None
+            walks[history] = None
+            if moves and moves[0].response == response:
+                walk[0].append(numbers[action])
+                walks[history] = walk[0], moves[0].target
+    return _maximal(set(map(tuple, episodes)))
+
+
+def _maximal(words: set[Word]) -> list[Word]:
+    ordered = pairwise([*sorted(words), ()])
+    return sorted((word for word, later in ordered if later[: len(word)] != word), key=len)
 
 
 def _require_deterministic(atlas: Atlas) -> None:

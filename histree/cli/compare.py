@@ -26,7 +26,12 @@ COUNT = click.IntRange(min=1)
 @click.command(context_settings={"show_default": True})
 @click.argument("worlds", metavar="ENV...", nargs=-1, required=True)
 @click.option(
-    "--policy", "policies", type=click.Choice(POLICIES), multiple=True, default=sweep.POLICIES, help="May be repeated."
+    "--policy",
+    "policies",
+    metavar="P",
+    multiple=True,
+    default=sweep.POLICIES,
+    help=f"{', '.join(POLICIES)}, or MODULE:NAME for your own. May be repeated.",
 )
 @click.option(
     "--seeds",

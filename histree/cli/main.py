@@ -15,13 +15,17 @@ from histree.version import VERSION
 
 ENVIRONMENT_FAILED = 1
 BAD_INPUT = 2
+ANSWER_IS_NO = 3
 INTERRUPTED = 130
 
 # The summaries stand here so that --help imports no command.
 COMMANDS = {
     "explore": "Experiment on an environment, and print what was learned.",
     "fit": "Learn a model from a recorded log or sequence.",
-    "show": "Print a saved model as text, JSON, DOT or a web page.",
+    "show": "Print a saved model as text, JSON, DOT, PRISM or a web page.",
+    "diff": "Print the shortest sequence on which two systems differ.",
+    "path": "Print the shortest way to a response.",
+    "tests": "Write a complete test suite, with its expected answers.",
     "score": "Score a log against a model, and list its most surprising steps.",
     "compare": "Run worlds by policies by seeds, and tabulate the results.",
     "worlds": "List the built-in worlds.",

@@ -54,7 +54,9 @@ class Advance(Protocol):
 
 @contextmanager
 def progress(
-    description: str, total: float | None = None, unit: Literal["steps", "bytes", "runs", "seconds"] = "steps"
+    description: str,
+    total: float | None = None,
+    unit: Literal["steps", "bytes", "runs", "seconds", "percent"] = "steps",
 ) -> Iterator[Advance]:
     """A bar on standard error while that is a terminal. It leaves no trace."""
     if not sys.stderr.isatty():

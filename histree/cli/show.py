@@ -11,7 +11,15 @@ from histree.engine.errors import InputError
 from histree.loading import load
 from histree.report.formats import FORMATS, render
 
-SUFFIXES = {".json": "json", ".dot": "dot", ".gv": "dot", ".html": "html", ".htm": "html"}
+SUFFIXES = {
+    ".json": "json",
+    ".dot": "dot",
+    ".gv": "dot",
+    ".html": "html",
+    ".htm": "html",
+    ".prism": "prism",
+    ".nm": "prism",
+}
 
 
 @click.command("show")
@@ -26,7 +34,7 @@ SUFFIXES = {".json": "json", ".dot": "dot", ".gv": "dot", ".html": "html", ".htm
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="Write the report to this file.")
 @force_option
 def command(file: Path, format: str | None, everything: bool, as_json: bool, out: Path | None, force: bool) -> None:
-    """Print a saved model as text, JSON, DOT or a web page.
+    """Print a saved model as text, JSON, DOT, PRISM or a web page.
 
     FILE is what explore or fit saved with --out.
     """

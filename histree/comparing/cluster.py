@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any
 
 from histree.comparing.cores import Finished, processes
+from histree.comparing.policies import is_own
 from histree.comparing.runs import Run
 from histree.comparing.truth import Probes
 from histree.engine.errors import EnvironmentFailure, HistreeError, InputError
@@ -47,7 +48,8 @@ def on_dask(runs: Sequence[Run], address: str) -> Finished:
 
 def _on_worker(run: Run) -> list[float]:
     """Dask's own threads draw on the global generator, so a world that may do so too gets a process to itself."""
-    if isinstance(run.subject.exam, Probes):  # a table or a Gymnasium grid, each with a generator of its own
+    # A table, a Gymnasium grid and a built-in policy each have a generator of their own.
+    if isinstance(run.subject.exam, Probes) and not is_own(run.contender.policy):
         return run()
     multiprocessing.current_process().daemon = False  # Dask's workers are daemons, which may have no children
     with processes(1, "spawn") as pool:

@@ -27,16 +27,25 @@ def on_this_machine(runs: Sequence[Run], workers: int) -> Finished:
         yield from ((run, run()) for run in runs)
         return
     for subject in {run.subject.name: run.subject for run in runs}.values():
-        try:
-            pickle.dumps(subject.make)
-        except (pickle.PicklingError, AttributeError, TypeError):
+        if not _is_portable(subject.make):
             raise InputError(
                 f"{subject.name} cannot be sent to another process. Define it, and any mapping function, at the top "
                 "level of a module, or pass workers=1."
-            ) from None
+            )
+    policies = {run.contender.name: run.contender.policy for run in runs}
+    staying = {name for name, policy in policies.items() if not _is_portable(policy)}  # such as a lambda
     with processes(min(workers, len(runs))) as pool:
-        futures = {pool.submit(run): run for run in runs}
+        futures = {pool.submit(run): run for run in runs if run.contender.name not in staying}
         yield from ((futures[future], future.result()) for future in as_completed(futures))
+    yield from ((run, run()) for run in runs if run.contender.name in staying)
+
+
+def _is_portable(thing: object) -> bool:
+    try:
+        pickle.dumps(thing)
+    except (pickle.PicklingError, AttributeError, TypeError):
+        return False
+    return True
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from itertools import groupby
 
 from histree.comparing.series import Series
 from histree.comparing.truth import Probes
+from histree.report.labels import printable, shortened
 
 WIDTH, HEIGHT = 460, 310
 LEFT, RIGHT, TOP, BOTTOM = 56, 440, 34, 266
@@ -80,16 +81,19 @@ def _chart(series: list[Series], target: float) -> str:
         parts.append(f'<path d="M{LEFT} {y(target):.1f}H{RIGHT}" stroke="#888" stroke-dasharray="1 3"/>')
         parts.append(_text(LEFT + 4, y(target) - 4, "learned", "start"))
     for n, (each, curve) in enumerate(zip(series, curves, strict=True)):
-        colour, dashes = PENS[n % len(PENS)]
+        row, column = divmod(n, len(PENS))
+        colour, dashes = PENS[column][0], PENS[(column + row) % len(PENS)][1]
         means, lows, highs = zip(*curve, strict=True)
         pen = f'fill="none" stroke="{colour}" stroke-width="2" stroke-dasharray="{dashes}"'
         if len(each.scores) > 1:
             band = points(steps + steps[::-1], lows + highs[::-1])
             parts.append(f'<polygon points="{band}" fill="{colour}" opacity="0.2"/>')
         parts.append(f'<polyline points="{points(steps, means)}" {pen}/>')
-        key = 14 + 112 * n
-        parts += [f'<path d="M{key} 16h20" {pen}/>', _text(key + 24, 20, each.policy, "start")]
-    frame = f'viewBox="0 0 {WIDTH} {HEIGHT}" width="{WIDTH}" role="img" aria-label="Learning curves"'
+        key, line, name = 14 + 112 * column, 16 - 16 * row, shortened(printable(each.policy), 14)
+        parts += [f'<path d="M{key} {line}h20" {pen}/>', _text(key + 24, line + 4, name, "start")]
+    frame = (
+        f'viewBox="0 {-16 * row} {WIDTH} {HEIGHT + 16 * row}" width="{WIDTH}" role="img" aria-label="Learning curves"'
+    )
     return f"<svg {frame}>{''.join(parts)}</svg>"
 
 

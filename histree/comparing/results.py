@@ -22,10 +22,13 @@ class Comparison:
     reused: int = field(default=0, compare=False)  # runs that an earlier sweep had done
 
     def summary(self) -> list[dict[str, Any]]:
-        """A row for each world and policy. `steps_to_learn` is the median, or None if that seed did not learn."""
+        """A row for each world and policy. `steps_to_learn` is the median, or None if that seed did not learn.
+
+        `learned` is None where the truth is unknown, or where an `untrained` model meets the target too.
+        """
         rows = []
         for each in self.series:
-            needed = each.steps_to(self.target) if each.measure == Probes.measure else []
+            needed = each.steps_to(self.target) if each.measure == Probes.measure and not self._is_easy(each) else []
             median = statistics.median(needed or [math.inf])
             rows.append(
                 {"world": each.world, "policy": each.policy, "measure": each.measure}
@@ -33,8 +36,12 @@ class Comparison:
                 | each.curve()[-1]._asdict()
                 | {"learned": sum(map(math.isfinite, needed)) if needed else None}
                 | {"steps_to_learn": round(median) if math.isfinite(median) else None}
+                | {"untrained": each.untrained if math.isfinite(each.untrained) else None}
             )
         return rows
+
+    def _is_easy(self, series: Series) -> bool:
+        return series.measure == Probes.measure and series.untrained <= self.target
 
     def points(self) -> list[dict[str, Any]]:
         """A row for each world, policy, seed and checkpoint, as a data frame takes them."""
@@ -53,12 +60,14 @@ class Comparison:
 
     def cells(self) -> list[list[str]]:
         """The table for people, with its heading."""
-        lines = [["World", "Policy", "Measure", "Bits", "95% interval", "Learned", "Median steps"]]
+        lines = [["World", "Policy", "Measure", "Untrained", "Bits", "95% interval", "Learned", "Median steps"]]
         for row in self.summary():
             known, needed = row["learned"] is not None, row["steps_to_learn"]
             lines.append(
                 [
-                    *(printable(row["world"]), row["policy"], row["measure"], f"{row['mean']:.4f}"),
+                    *(printable(row["world"]), printable(row["policy"]), row["measure"]),
+                    "-" if row["untrained"] is None else f"{row['untrained']:.4f}",
+                    f"{row['mean']:.4f}",
                     "-" if row["low"] is None else f"{row['low']:.4f} to {row['high']:.4f}",
                     f"{row['learned']} of {row['seeds']}" if known else "-",
                     "-" if not known else "not reached" if needed is None else f"{needed:,}",
@@ -70,7 +79,9 @@ class Comparison:
         first = self.series[0]
         caption = f"Bits: the mean over seeds (n = {len(first.scores):,}) at step {first.steps[-1]:,}. Lower is better."
         if any(each.measure == Probes.measure for each in self.series):
-            caption += f"\nLearned: the seeds that came within {self.target:g} bits of the true world."
+            caption += f"\nLearned: the seeds that came within {self.target:g} bits of the true world, and stayed."
+        if easy := dict.fromkeys(printable(each.world) for each in self.series if self._is_easy(each)):
+            caption += f"\nAn untrained model is that close to {', '.join(easy)}, so it shows nothing. Lower --target."
         return caption
 
     def html(self) -> str:
@@ -84,7 +95,7 @@ class Comparison:
         cells = self.cells()
         widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
         lines = [
-            "  ".join(f"{cell:{side}{width}}" for cell, side, width in zip(line, "<<<>>>>", widths, strict=True))
+            "  ".join(f"{cell:{side}{width}}" for cell, side, width in zip(line, "<<<>>>>>", widths, strict=True))
             for line in cells
         ]
         return "\n".join([*lines, "", self.caption()])
@@ -95,7 +106,10 @@ def _csv(rows: list[dict[str, Any]]) -> str:
     writer = csv.DictWriter(text, list(rows[0]), lineterminator="\n")
     writer.writeheader()
     for row in rows:
-        world = printable(row["world"])
-        # A spreadsheet would run a name that begins like a formula.
-        writer.writerow(row | {"world": "'" + world if world.lstrip().startswith(tuple("=+-@")) else world})
+        writer.writerow(row | {"world": _inert(row["world"]), "policy": _inert(row["policy"])})
     return text.getvalue()
+
+
+def _inert(name: str) -> str:
+    """A spreadsheet would run a name that begins like a formula."""
+    return "'" * name.lstrip().startswith(tuple("=+-@")) + printable(name)

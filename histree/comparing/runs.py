@@ -16,6 +16,7 @@ import numpy as np
 from histree.adapters.environment import Environment
 from histree.adapters.hosting import closing, failure
 from histree.comparing.held_out import HeldOut, advance
+from histree.comparing.policies import Policy, SteeredSession, is_own
 from histree.comparing.truth import Probes
 from histree.engine.errors import EnvironmentFailure, HistreeError, InputError
 from histree.run.in_memory import InMemoryDriver
@@ -34,12 +35,20 @@ class Subject:
     exam: Probes | HeldOut
     fingerprint: str  # changes when the world does
     timeout: float  # seconds for each answer
+    untrained: float  # the score of a model that has seen no step
+
+
+@dataclass(frozen=True)
+class Contender:
+    name: str
+    policy: Policy
+    fingerprint: str  # changes when the policy does
 
 
 @dataclass(frozen=True)
 class Run:
     subject: Subject
-    policy: str
+    contender: Contender
     seed: int
     steps: int
     options: dict[str, Any]
@@ -47,7 +56,7 @@ class Run:
     @property
     def key(self) -> str:
         """Equal for runs that give equal results."""
-        settings = self.policy, self.seed, self.steps, sorted(self.options.items())
+        settings = self.contender.fingerprint, self.seed, self.steps, sorted(self.options.items())
         return digest(VERSION, self.subject.fingerprint, settings)
 
     def __call__(self) -> list[float]:
@@ -55,7 +64,7 @@ class Run:
         scores = []
         try:
             with fresh(self.subject.make, self.seed) as environment:
-                session = Session(0, seed=self.seed, policy=self.policy, **self.options)
+                session = session_for(self.contender.policy, self.seed, self.options)
                 driver = InMemoryDriver(session, environment)
                 for steps in checkpoints(self.steps):
                     session.steps = steps
@@ -63,8 +72,14 @@ class Run:
                     scores.append(self.subject.exam.score(session.learner.model()))
         except HistreeError as error:
             kind = InputError if isinstance(error, InputError) else EnvironmentFailure
-            raise kind(f"{self.subject.name}, policy {self.policy}, seed {self.seed}: {error}") from error
+            raise kind(f"{self.subject.name}, policy {self.contender.name}, seed {self.seed}: {error}") from error
         return scores
+
+
+def session_for(policy: Policy, seed: int, options: dict[str, Any]) -> Session:
+    return (
+        SteeredSession(policy, seed, **options) if is_own(policy) else Session(0, seed=seed, policy=policy, **options)
+    )
 
 
 def checkpoints(steps: int) -> list[int]:

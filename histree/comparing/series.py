@@ -40,18 +40,18 @@ class Series:
     measure: str
     steps: list[int]
     scores: dict[int, list[float]]
+    untrained: float = math.inf  # the score of a model that has seen no step
 
     def curve(self) -> list[Interval]:
         return [interval(list(column)) for column in zip(*self.scores.values(), strict=True)]
 
     def steps_to(self, target: float) -> list[float]:
-        """For each seed, when its score first fell to the target, between two checkpoints. Infinite if it never did."""
+        """For each seed, when its score fell to the target for good, between two checkpoints. Or else infinite."""
         return [crossing(self.steps, scores, target) for scores in self.scores.values()]
 
 
 def crossing(steps: list[int], scores: list[float], target: float) -> float:
-    for n, score in enumerate(scores):
-        if score <= target:
-            early = (target - score) / (scores[n - 1] - score) * (steps[n] - steps[n - 1]) if n else 0
-            return steps[n] - early
-    return math.inf
+    n = max((at + 1 for at, score in enumerate(scores) if score > target), default=0)
+    if n == len(scores):
+        return math.inf
+    return steps[n] - ((target - scores[n]) / (scores[n - 1] - scores[n]) * (steps[n] - steps[n - 1]) if n else 0)

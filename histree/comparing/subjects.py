@@ -11,17 +11,20 @@ from pathlib import Path
 from typing import Any
 
 from histree.adapters.environment import Environment
+from histree.adapters.hosting import Host
 from histree.adapters.worlds.importing import import_from
 from histree.adapters.worlds.options import WorldOptions
 from histree.adapters.worlds.resolve import open_with
 from histree.adapters.worlds.table import Table, TableWorld
 from histree.comparing.folder import Folder
 from histree.comparing.held_out import SEED, HeldOut
-from histree.comparing.runs import Subject, digest, fresh
+from histree.comparing.policies import Policy, is_own, maker_of
+from histree.comparing.runs import Contender, Subject, digest, fresh
 from histree.comparing.truth import Probes
 from histree.engine.errors import EnvironmentFailure, InputError
 from histree.engine.words.labels import quoted
 from histree.protocol.timeouts import DEFAULT_TIMEOUT
+from histree.public import Learner
 
 World = str | os.PathLike[str] | Callable[[], Any]
 
@@ -43,19 +46,32 @@ def prepare(name: str, world: World, options: WorldOptions, folder: Folder, time
     with fresh(make, SEED) as environment:
         if getattr(environment, "shared", False) and not hasattr(environment, "reset"):
             raise InputError(f"{name} is one object with no reset, and each run needs its own. Name its class instead.")
+        hello = Host(environment).hello
+        untrained = Learner(hello.actions, hello.responses).model()
+
+        def subject(make: Callable[[], Environment], exam: Probes | HeldOut, fingerprint: str) -> Subject:
+            return Subject(name, make, exam, fingerprint, seconds, exam.score(untrained))
+
         table: Any = getattr(environment, "known_table", lambda: None)()
         if isinstance(environment, TableWorld):  # no file is read twice, nor needed on another machine
-            return Subject(name, partial(TableWorld, table), Probes(table), digest(table), seconds)
+            return subject(partial(TableWorld, table), Probes(table), digest(table))
         fingerprint = digest(
             name, _source(world), _source(options.mapping), options.bins, options.reward, options.actions
         )
         if isinstance(table, Table):
-            return Subject(name, make, Probes(table), fingerprint, seconds)
+            return subject(make, Probes(table), fingerprint)
         try:
             held_out = folder.held_out(fingerprint, lambda: HeldOut.record(environment, seconds))
         except EnvironmentFailure as error:
             raise EnvironmentFailure(f"{name}, while its test set was recorded: {error}") from error
-        return Subject(name, make, held_out, fingerprint, seconds)
+        return subject(make, held_out, fingerprint)
+
+
+def enter(name: str, policy: Policy) -> Contender:
+    if not is_own(policy):
+        return Contender(name, policy, str(policy))
+    maker_of(policy)
+    return Contender(name, policy, digest(_source(policy)))
 
 
 def _open(world: World, options: WorldOptions) -> Environment:
@@ -63,7 +79,7 @@ def _open(world: World, options: WorldOptions) -> Environment:
 
 
 def _source(thing: Any) -> object:
-    """What defines a world or a mapping function, as far as can be seen: not what its module imports."""
+    """What defines a world, a policy or a mapping function, as far as can be seen: not what its module imports."""
     if isinstance(thing, partial):
         return _source(thing.func), thing.args, thing.keywords
     if isinstance(thing, str | os.PathLike):

@@ -13,13 +13,14 @@ from histree.adapters.worlds.options import WorldOptions
 from histree.comparing.cluster import on_dask
 from histree.comparing.cores import every_core, on_this_machine
 from histree.comparing.folder import CURVES, PAGE, TABLE, Folder
+from histree.comparing.policies import Policy
 from histree.comparing.results import Comparison
-from histree.comparing.runs import Run, checkpoints
+from histree.comparing.runs import Run, checkpoints, session_for
 from histree.comparing.series import Series
-from histree.comparing.subjects import World, name_of, prepare
+from histree.comparing.subjects import World, enter, name_of, prepare
 from histree.engine.errors import InputError
 from histree.protocol.timeouts import checked_timeout
-from histree.run.session import DEFAULT_STEPS, Session
+from histree.run.session import DEFAULT_STEPS
 
 POLICIES, SEEDS, TARGET = ("curious", "random"), 5, 0.1
 MAX_RUNS = 1_000_000
@@ -27,7 +28,7 @@ MAX_RUNS = 1_000_000
 
 def compare(
     worlds: World | Iterable[World] | Mapping[str, World],
-    policies: str | Iterable[str] = POLICIES,
+    policies: Policy | Iterable[Policy] | Mapping[str, Policy] = POLICIES,
     seeds: int | Iterable[int] = SEEDS,
     *,
     steps: int = DEFAULT_STEPS,
@@ -46,16 +47,16 @@ def compare(
 ) -> Comparison:
     """Run each policy in each world with each seed, and score its model as it learns.
 
-    A world is a name that `histree.world` takes, or a class or function that makes one. `seeds` is a count or a list.
+    A world is a name that `histree.world` takes, or a class or function that makes one. A policy is a built-in
+    one's name, or a class or function that makes an object with `act(allowed)`, from any of `actions`, `seed` and
+    `learner`. A dict gives either their names. `seeds` is a count or a list.
+
     A world counts as learned below `target` bits of missing information. The folder `out` gets the results, and each
     run as it finishes: the same call again does only the rest, or everything with `force`. Runs are spread over
     `workers` processes, one for each core by default, or over the Dask cluster at `scheduler`. `progress` is told how
     many are done. `timeout` is as in `explore`. The other options are those of `histree.world` and `Learner`.
     """
-    if not isinstance(worlds, Mapping):
-        several = worlds if isinstance(worlds, Iterable) and not isinstance(worlds, str) else [worlds]
-        worlds = _named(several)
-    policies = [policies] if isinstance(policies, str) else list(dict.fromkeys(policies))
+    worlds, policies = _named(worlds, "worlds"), _named(policies, "policies")
     seeds = list(dict.fromkeys(map(index, seeds))) if isinstance(seeds, Iterable) else range(seeds)
     steps = int(steps)
     if not 0 < len(worlds) * len(policies) * len(seeds) <= MAX_RUNS:
@@ -65,18 +66,19 @@ def compare(
     checked_timeout(timeout)
     if misplaced := {"seed", "policy"} & options.keys():
         raise InputError(f"compare takes `seeds` and `policies`, not `{misplaced.pop()}`.")
-    for policy in policies:
-        Session(steps, seed=seeds[0], policy=policy, **options)  # refuses bad options before any work
+    for policy in policies.values():
+        session_for(policy, seeds[0], options)  # refuses bad options before any work
+    contenders = [enter(name, policy) for name, policy in policies.items()]
 
     folder = Folder(None if out is None else Path(out), force)
     world_options = WorldOptions(bins, mapping, reward, actions)
     subjects = [prepare(name, world, world_options, folder, timeout) for name, world in worlds.items()]
-    plan = {
-        (subject.name, subject.exam.measure, policy): [Run(subject, policy, seed, steps, options) for seed in seeds]
+    plan = [
+        (subject, contender, [Run(subject, contender, seed, steps, options) for seed in seeds])
         for subject in subjects
-        for policy in policies
-    }
-    runs = [run for group in plan.values() for run in group]
+        for contender in contenders
+    ]
+    runs = [run for _, _, group in plan for run in group]
     scores = {run.key: kept for run in runs if (kept := folder.scores(run.key))}
     todo = [run for run in runs if run.key not in scores]
     reused = len(runs) - len(todo)
@@ -89,8 +91,15 @@ def compare(
             progress(done)
 
     series = [
-        Series(world, policy, measure, checkpoints(steps), {run.seed: scores[run.key] for run in group})
-        for (world, measure, policy), group in plan.items()
+        Series(
+            subject.name,
+            contender.name,
+            subject.exam.measure,
+            checkpoints(steps),
+            {run.seed: scores[run.key] for run in group},
+            subject.untrained,
+        )
+        for subject, contender, group in plan
     ]
     comparison = Comparison(series, target, reused)
     if out is not None:
@@ -103,9 +112,11 @@ def compare(
     return comparison
 
 
-def _named(worlds: Iterable[World]) -> dict[str, World]:
-    named: dict[str, World] = {}
-    for world in worlds:
-        if named.setdefault(name := name_of(world), world) != world:
-            raise InputError(f"Two worlds are named {name}. Give a dict from names to worlds.")
+def _named(given: Any, kind: str) -> dict[str, Any]:
+    if isinstance(given, Mapping):
+        return {str(name): each for name, each in given.items()}
+    named: dict[str, Any] = {}
+    for each in given if isinstance(given, Iterable) and not isinstance(given, str) else [given]:
+        if named.setdefault(name := name_of(each), each) != each:
+            raise InputError(f"Two {kind} are named {name}. Give a dict from names to {kind}.")
     return named

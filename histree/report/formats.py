@@ -9,11 +9,11 @@ from histree.engine.learner import Learner
 from histree.engine.model.model import Model
 from histree.engine.words.labels import quoted
 
-FORMATS = ("text", "json", "dot", "html")
+FORMATS = ("text", "json", "dot", "html", "prism")
 
 
 def render(model: Model | Learner, format: str = "text", *, title: str = "") -> str:
-    """The whole model as "text", "json", "dot" or "html". `title` heads the page."""
+    """The whole model as "text", "json", "dot", "html" or "prism". `title` heads the page."""
     if isinstance(model, Learner):
         model = model.model()
     if isinstance(model, str | PathLike):
@@ -37,4 +37,8 @@ def render(model: Model | Learner, format: str = "text", *, title: str = "") -> 
             from histree.report.page import page_report
 
             return page_report(model, title)
+        case "prism":
+            from histree.report.prism import prism_report
+
+            return prism_report(model.machine())
     raise InputError(f"There is no format {quoted(format)}. Choose from {', '.join(FORMATS)}.")

@@ -1,0 +1,81 @@
+"""From whatever a user holds to the machine that questions are asked of."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from histree.adapters.spelling import Spellings
+from histree.adapters.worlds.machines import machine_of
+from histree.engine.errors import InputError
+from histree.engine.learner import Learner
+from histree.engine.model.model import Model
+from histree.engine.model.state_machine import StateMachine
+from histree.engine.questions.atlas import Event
+from histree.engine.words.labels import quoted
+from histree.loading import load
+
+Source = StateMachine | Model | Learner | str | os.PathLike[str]
+
+DOT_SUFFIXES, POMDP_SUFFIXES = (".dot", ".gv"), (".pomdp", ".mdp")
+
+
+def load_machine(source: Source, *, reward: bool = False) -> StateMachine:
+    """The machine of a saved model, a DOT file or a POMDP file. `reward` is as in `histree.world`.
+
+    The edges that histree drew as guesses are left out.
+    """
+    if isinstance(source, Learner):
+        source = source.model()
+    if isinstance(source, Model | StateMachine):
+        return source.machine() if isinstance(source, Model) else source
+    if not isinstance(source, str | os.PathLike) or not os.path.isfile(source):
+        raise InputError(f"{quoted(_plain(source))} is no model and no file. Give a saved model or a DOT file.")
+    path = Path(source)
+    if path.suffix.lower() in DOT_SUFFIXES:
+        from histree.adapters.worlds.dot import read_dot
+
+        return machine_of(read_dot(path, guesses=False))
+    if path.suffix.lower() in POMDP_SUFFIXES:
+        from histree.adapters.worlds.pomdp import read_pomdp
+
+        return machine_of(read_pomdp(path, reward=reward))
+    return load(path).model().machine()
+
+
+def _plain(source: object) -> object:
+    return os.fspath(source) if isinstance(source, os.PathLike) else source
+
+
+def respelled(machine: StateMachine, like: StateMachine) -> StateMachine:
+    """In the other's labels where only the type differs, as between the 250 of a DOT file and a server's "250"."""
+    action, response = (
+        cache(Spellings(theirs, ours).match)
+        for theirs, ours in (
+            (like.atlas.actions, machine.atlas.actions),
+            (like.atlas.responses, machine.atlas.responses),
+        )
+    )
+    actions, responses = tuple(map(action, machine.atlas.actions)), tuple(map(response, machine.atlas.responses))
+    if (actions, responses) == (tuple(machine.atlas.actions), tuple(machine.atlas.responses)):
+        return machine
+
+    def events(own: Any = machine.events) -> Iterator[Event]:
+        stream: Iterable[Event] = own()
+        return ((history, action(did), response(saw)) for history, did, saw in stream)
+
+    return replace(
+        machine,
+        transitions=tuple(
+            replace(move, action=action(move.action), response=response(move.response)) for move in machine.transitions
+        ),
+        starts=tuple((response(first), state, share) for first, state, share in machine.starts),
+        actions=actions,
+        responses=responses,
+        masks={state: tuple(map(action, mask)) for state, mask in machine.masks.items()},
+        events=events if machine.events else None,
+    )

@@ -1,0 +1,1 @@
+from tests.adapters.conftest import shell  # noqa: F401
