@@ -104,7 +104,7 @@ def _without_total(
     total = re.compile(rf'(?m)^ *"?(Total|TOTAL|Grand [Tt]otal)s?:?"? *{re.escape(header.separator)}')
     uses, held = 0, (0, "")
     for line, block in source.blocks(header.line):
-        if block.strip(f"{header.separator} \n"):
+        if not held[1] or block.strip(f"{header.separator} \n"):
             found = len(total.findall(block)) if "otal" in block or "OTAL" in block else 0
             yield from [held] if held[1] else ()
             uses, held = uses + found, (line, block if found else "")  # until it is known to be the last

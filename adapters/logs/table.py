@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import csv
-import io
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, count
 from operator import iadd
+from typing import Any, Final
 
 import numpy as np
 
 from histree.adapters.logs.batch import Array, Column
 from histree.adapters.logs.header import Header, split_rows
 from histree.adapters.logs.source import MAX_LINE, Reading
+
+_CELLS: Final = 2**14  # split at a time: so many strings stay in the processor's cache
+_LEAST_ROWS: Final = 256
 
 
 @dataclass(frozen=True)
@@ -28,17 +32,22 @@ class Table:
         """The lines and the wanted columns of the rows that are not empty."""
         unclosed: list[str] = []
         for line, block in blocks:
-            line -= len(unclosed)
-            rows = _Rows([*unclosed, *io.StringIO(block, newline="\n")], self.header.separator)
-            lines, unclosed = rows.lines + line, rows.unclosed
-            if (stray := rows.stray_quote()) is not None:
-                raise self._unclosed_quote(lines[stray])
-            kept = self._data_rows(rows, lines)
-            columns = [(Column.plain if at == self.time else Column.of)(rows.column(at, kept)) for at in self.positions]
-            if (empty := self._empty(rows, kept, columns)).any():
-                kept, columns = kept[~empty], [column[~empty] for column in columns]
-            if len(kept):
-                yield lines[kept], columns
+            texts, found = block.removesuffix("\n").split("\n"), []
+            columns = [_Gathered(compared=position != self.time) for position in self.positions]
+            done = 0
+            while done < len(texts):
+                # At least as many new lines as old, so that a long quote is not split again and again.
+                at, done = done, done + max(_CELLS // len(self.header.names), _LEAST_ROWS, len(unclosed))
+                rows = _Rows(unclosed + texts[at:done], self.header.separator)
+                lines, unclosed = rows.lines + line + at - len(unclosed), rows.unclosed
+                if (stray := rows.stray_quote()) is not None:
+                    raise self._unclosed_quote(lines[stray])
+                kept = self._filled(rows, self._data_rows(rows, lines))
+                found.append(lines[kept])
+                for position, column in zip(self.positions, columns, strict=True):
+                    column.add(rows.column(position, kept))
+            if any(map(len, found)):
+                yield np.concatenate(found), [column.whole() for column in columns]
             if sum(map(len, unclosed)) > MAX_LINE:
                 break
         if unclosed:
@@ -62,17 +71,40 @@ class Table:
             )
         return True
 
-    def _empty(self, rows: _Rows, kept: Array, columns: list[Column]) -> Array:
-        """Whether each row is empty throughout. One that is empty only in the wanted columns is a gap."""
-        empty = columns[0].spread((not value.strip() for value in columns[0].values), bool)
+    def _filled(self, rows: _Rows, kept: Array) -> Array:
+        """Without the rows that are empty throughout. One that is empty only in the wanted columns is a gap."""
+        cells = rows.column(self.positions[0], kept)
+        if all(map(str.strip, set(cells))):
+            return kept
+        empty = np.array([not cell.strip() for cell in cells])
         if len(self.header.names) == 1:  # where "" is how an empty cell is told from an empty line
             empty[empty] = ['"' not in rows.texts[at] for at in rows.lines[kept[empty]].tolist()]
         else:
             empty[empty] = [not "".join(row).strip() for row in rows.cells_of(kept[empty])]
-        return empty
+        filled: Array = kept[~empty]
+        return filled
 
     def _unclosed_quote(self, line: int) -> Exception:
         return self.reading.error(line, 'a quote opens here and is not closed. Close it, or write it twice ("").')
+
+
+class _Gathered:
+    """A column that comes in parts."""
+
+    def __init__(self, compared: bool) -> None:
+        self._numbers: defaultdict[str, int] | None = defaultdict(count().__next__) if compared else None
+        self._parts: list[Any] = []
+
+    def add(self, cells: list[str]) -> None:
+        if self._numbers is None:
+            self._parts += cells
+        else:
+            self._parts.append(np.fromiter(map(self._numbers.__getitem__, cells), np.int32, len(cells)))
+
+    def whole(self) -> Column:
+        if self._numbers is None:
+            return Column.plain(self._parts)
+        return Column(list(self._numbers), np.concatenate(self._parts))
 
 
 class _Rows:
@@ -80,16 +112,19 @@ class _Rows:
 
     def __init__(self, texts: list[str], separator: str) -> None:
         self.texts, self._separator = texts, separator
-        self._cells: list[str] = []
-        # A further empty line is a row of its own, unless a quote is still open.
-        rows = split_rows([*texts, "\n"], separator)
-        self._starts = np.fromiter(map(len, accumulate(rows, iadd, initial=self._cells)), np.intp)[:-1]
-        self.widths = np.diff(self._starts)
+        self._split([*texts, ""])  # a further empty line is a row of its own, unless a quote is still open
         self.lines = np.arange(len(self._starts))  # each row's first, from 0, and then that of `unclosed`
-        if len(self.widths) < len(texts):
-            rows = split_rows([*texts, "\n"], separator)
+        if len(self.widths) < len(texts):  # so a cell holds a line's end
+            self._split(ended := [f"{text}\n" for text in (*texts, "")])
+            rows = split_rows(ended, separator)
             self.lines[1:] = [rows.line_num for _ in rows][:-1]
         self.unclosed = texts[self.lines[-1] :]
+
+    def _split(self, lines: list[str]) -> None:
+        self._cells: list[str] = []
+        sizes = map(len, accumulate(split_rows(lines, self._separator), iadd, initial=self._cells))
+        self._starts = np.fromiter(sizes, np.intp)[:-1]
+        self.widths = np.diff(self._starts)
 
     def cells_of(self, rows: Array) -> Iterator[list[str]]:
         return map(self._cells.__getitem__, map(slice, self._starts[rows].tolist(), self._starts[rows + 1].tolist()))

@@ -1,6 +1,7 @@
 import pytest
 
 from histree.adapters import text
+from histree.adapters.logs import table
 from histree.adapters.logs.batch import GAP, START
 from histree.adapters.logs.layout import Layout
 from histree.adapters.logs.reader import Log
@@ -44,3 +45,5 @@ def read(log):
 @pytest.fixture
 def small_blocks(monkeypatch):
     monkeypatch.setattr(text, "BLOCK_BYTES", 64)
+    monkeypatch.setattr(table, "_CELLS", 0)
+    monkeypatch.setattr(table, "_LEAST_ROWS", 2)
