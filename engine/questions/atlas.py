@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from typing import Any, Final
 
 from histree.engine.errors import InputError
@@ -45,6 +46,12 @@ class Atlas:
     def is_learned(self) -> bool:
         """Otherwise it was written down, and its probabilities are exact."""
         return self.events is not None or any(move.count for move in self.transitions)
+
+    @cached_property
+    def has_one_episode(self) -> bool:
+        """If so, it was learned with no reset, and where it starts is a guess."""
+        starts = (event for event in self.events() if event[1] is RESET) if self.events else None
+        return starts is not None and len(list(islice(starts, 2))) < 2
 
     @cached_property
     def untried(self) -> int:

@@ -39,7 +39,16 @@ def checked_rate(false_alarms: float) -> float:
 
 def is_settled(atlas: Atlas) -> bool:
     """Whether it has confirmed every transition. Until then, much of what a learned machine says is a guess."""
-    return not atlas.is_learned or (not atlas.untried and all(move.count > 1 for move in atlas.transitions))
+    if not atlas.is_learned:
+        return True
+    return not atlas.untried and all(move.count > 1 for move in atlas.transitions) and not atlas.has_one_episode
+
+
+def needs_counts(one: Atlas, other: Atlas) -> bool:
+    """Whether one answer proves nothing: there is noise, or two runs may only have begun in different states."""
+    if not (one.deterministic and other.deterministic):
+        return one.is_learned or other.is_learned
+    return one.is_learned and other.is_learned and (one.has_one_episode or other.has_one_episode)
 
 
 def shortest_difference(
@@ -52,7 +61,7 @@ def shortest_difference(
     threshold = -math.log(checked_rate(false_alarms))
     product = _Product(one, other, doubts_other)
     cells: Iterable[_Cell] = product.cells()
-    if product.is_noisy and (one.is_learned or other.is_learned):
+    if product.is_noisy:
         cells = list(cells)
         threshold += math.log(max(sum(len({**ours.shares, **theirs.shares}) for _, _, ours, theirs in cells), 1))
     else:
@@ -84,7 +93,7 @@ class _Product:
     def __init__(self, one: Atlas, other: Atlas, doubts_other: bool) -> None:
         self._sides = one, other
         self._actions = shared_actions(one.actions, other.actions)
-        self.is_noisy = not (one.deterministic and other.deterministic)
+        self.is_noisy = needs_counts(one, other)
         firsts = [{first for first, _, _ in side.starts} for side in self._sides]
         self._shows_starts = {NOTHING} not in firsts
         self._is_blind = not (self._shows_starts and firsts[0] & firsts[1])
@@ -108,14 +117,18 @@ class _Product:
         for pair, way in queue:
             for action in self._actions:
                 ours, theirs = self._answers(0, pair, action), self._answers(1, pair, action)
-                if ours is None or theirs is None:
-                    continue
-                yield way, action, ours, theirs
-                for response in ours.shares:
-                    if response in theirs.shares:
-                        after = self._after(pair, action, response)
-                        if all(after) and is_new(after):
-                            queue.append((after, (way, action, response)))
+                if ours is not None and theirs is not None:
+                    yield way, action, ours, theirs
+                for response in self._ways_on(ours, theirs):
+                    after = self._after(pair, action, response)
+                    if all(after) and is_new(after):
+                        queue.append((after, (way, action, response)))
+
+    def _ways_on(self, ours: Answers | None, theirs: Answers | None) -> Iterable[Any]:
+        """Two recounted samples may each have come to a pair of states by a way of its own."""
+        if self.is_noisy and None not in self._counts:
+            return {**(ours.shares if ours else {}), **(theirs.shares if theirs else {})}
+        return [response for response in ours.shares if response in theirs.shares] if ours and theirs else ()
 
     def _after(self, pair: Pair, action: Any, response: Any) -> Pair:
         """In a noisy model a state only sorts histories, so a guess does no harm. An exact law needs the true one."""
@@ -192,7 +205,7 @@ class _Product:
         one, other = self._sides
         is_read_off = self._counts == [None, None]
         is_total = all(action in cell for side in self._sides for cell in side.cells for action in self._actions)
-        joins = is_read_off and is_total and not (self.is_noisy and (one.is_learned or other.is_learned))
+        joins = is_read_off and is_total and not self.is_noisy
         met: set[Pair] = set()
         classes, span = _Classes(), _Span(one.states, other.states)
 

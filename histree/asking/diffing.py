@@ -14,7 +14,13 @@ from histree.engine.errors import EnvironmentFailure, InputError
 from histree.engine.learner import Learner
 from histree.engine.model.model import Model
 from histree.engine.model.state_machine import StateMachine
-from histree.engine.questions.differences import FALSE_ALARMS, checked_rate, is_settled, shortest_difference
+from histree.engine.questions.differences import (
+    FALSE_ALARMS,
+    checked_rate,
+    is_settled,
+    needs_counts,
+    shortest_difference,
+)
 from histree.engine.questions.suites import checked_extra
 from histree.engine.words.labels import Label
 from histree.report.labels import label_text
@@ -125,7 +131,7 @@ def _compared(
 ) -> Verdict:
     other = respelled(other, one)
     difference = shortest_difference(one.atlas, other.atlas, false_alarms, doubts_other=is_sample)
-    is_counted = not (one.deterministic and other.deterministic) and (one.atlas.is_learned or other.atlas.is_learned)
+    is_counted = needs_counts(one.atlas, other.atlas)
     if is_counted:
         notes.append(
             f"Counts were compared. Two samples of one system differ in at most {100 * false_alarms:g}% of runs."

@@ -130,3 +130,22 @@ def test_first_responses_and_ends_can_differ():
 
 def test_several_starts_and_masks_are_no_difference():
     assert histree.explore(Fork(), 2000).machine().diff(histree.explore(Fork(), 2000, seed=1).machine()) is None
+
+
+class Wheel:
+    """It has no reset, and stands anywhere at first. A look at one place rings."""
+
+    actions = ("turn", "look")
+
+    def __init__(self, place, size=3, misses=0.0):
+        self._place, self._size, self._misses, self._random = place, size, misses, random.Random(place)
+
+    def step(self, action):
+        self._place = (self._place + (action == "turn")) % self._size
+        return action == "look" and self._place == 0 and self._random.random() >= self._misses
+
+
+def test_runs_with_no_reset_differ_by_their_rules_and_not_by_where_they_began():
+    worlds = Wheel(0), Wheel(1), Wheel(2), Wheel(0, size=4), Wheel(1, misses=0.2)
+    one, *others = (histree.explore(world, 2000, seed=n).machine() for n, world in enumerate(worlds))
+    assert [one.diff(other) is not None for other in others] == [False, False, True, True]
