@@ -7,6 +7,7 @@ from histree.engine.evidence.evidence import Evidence
 from histree.engine.explore.curious import CuriousPolicy
 from histree.engine.explore.policy import Policy
 from histree.engine.explore.uniform import RandomPolicy
+from histree.engine.learners.latent.learner import LatentLearner
 from histree.engine.learners.mdl.learner import MdlLearner
 from histree.engine.learners.mixture import Mixture
 from histree.engine.learners.modeller import Modeller
@@ -28,6 +29,7 @@ def new_mixture(record: Record, alphabets: Alphabets, evidence: Evidence) -> Mix
     others: list[Modeller] = []
     if options.depth > 0:  # or else nothing of the past may be remembered
         others.append(MdlLearner(alphabets, evidence, options.memory // 16, options.seed))
+        others.append(LatentLearner(record, alphabets, evidence, options.memory // 16))
     return Mixture(evidence, trees, others)
 
 

@@ -123,6 +123,11 @@ class Core:
             self.policy = new_policy(self.record.options, self.alphabets, self.evidence, self.mixture, self._chance)
         self.record.order_checked = self.evidence.archive.now
 
+    def search(self) -> bool:
+        """Do a slice of the search on all that was watched, and say whether more would pay."""
+        self.consolidate()
+        return self.mixture.search()
+
     def _reordered(self) -> Core:
         """A core that has had the same episodes in a neutral order, which may be this one."""
         record, archive = self.record, self.evidence.archive

@@ -192,6 +192,13 @@ class Learner:
         """
         self._core.consolidate()
 
+    def search(self) -> bool:
+        """Look for a better model of all the steps so far, for a few milliseconds. Returns whether more would pay.
+
+        A learner searches a little at each step. Once a log is in, `while learner.search(): pass` does the rest.
+        """
+        return self._core.search()
+
     def adapt(self, actions: object, responses: object = None, *, resettable: object, policy: object = None) -> None:
         """Get ready for another environment: learn its labels, and from now on choose only among its actions."""
         options = checked_options(

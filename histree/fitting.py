@@ -93,6 +93,7 @@ class Fitting:
             Learner(None, **{name: value for name, value in options.items() if name != "threshold"})
         self.learner, self._options, self._updating = learner, options, updating
         self.gaps = 0
+        self._has_foreign_steps = False
         self._holding = None if holdout is None else Holding(holdout)
 
     def __enter__(self) -> Self:
@@ -102,11 +103,14 @@ class Fitting:
         if self._holding:
             self._holding.close()
 
-    def finish(self) -> Holdout | None:
-        """After the last log."""
+    def finish(self, on_slice: Callable[[], None] = lambda: None) -> Holdout | None:
+        """After the last log, search until it stops paying. A run's own log gives the model that the run had."""
         assert self.learner is not None
-        with self._updating():
-            self.learner.consolidate()
+        is_paying = True
+        while is_paying:
+            with self._updating():
+                is_paying = self._has_foreign_steps and self.learner.search()
+            on_slice()
         if self._holding is None:
             return None
         result = self._holding.result(self.learner.model())
@@ -149,6 +153,7 @@ class Fitting:
                 _learn_batch(self.learner, self._holding.keep(batch) if self._holding else batch, log.reading)
             on_batch(self.steps - steps_before)
         self.gaps += log.reading.gaps
+        self._has_foreign_steps |= not log.reading.own
         if self._holding:
             self._holding.end_log(ended=not log.reading.own)
         if self.learner is None or (log.reading.rows == log.reading.gaps and not log.reading.own):

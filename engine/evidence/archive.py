@@ -58,6 +58,10 @@ class Archive:
         last.bits, last.novel = self._open_bits, self._open_novel
         return [*self._chunks, last]
 
+    def kept(self) -> i64:
+        """The events that it has."""
+        return len(self._open) + sum([chunk.size for chunk in self._chunks if not chunk.lost])
+
     def bits(self) -> float:
         """What the contexts spent on the events that are kept."""
         bits = self._open_bits

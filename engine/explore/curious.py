@@ -21,7 +21,7 @@ from histree.engine.evidence.events import (
 )
 from histree.engine.evidence.position import Position
 from histree.engine.evidence.window import Window
-from histree.engine.explore.adviser import NO_PROPOSAL, Adviser
+from histree.engine.explore.adviser import NO_PROPOSAL, Adviser, Follower
 from histree.engine.explore.experiments import Experiments
 from histree.engine.explore.gains import Gains
 from histree.engine.explore.graph import UNKNOWN, Graph
@@ -33,6 +33,7 @@ from histree.engine.saving.fields import Fields, Saved, require
 from histree.engine.words.alphabets import Alphabets
 
 _MOST_REPLAYED: Final = 1 << 16  # events, when the graph is built again
+_MOST_TRACKED: Final = 1 << 12  # likewise, where each takes a step of a filter
 _NEWS: Final = 1024  # older events are only counted, which is quicker, and prompt no replay
 _JITTER: Final = 0.15  # gains this close are taken in any order, so that no run of actions is ruled out
 _DULL: Final = 1e-3  # bits; when no gain is larger, hidden state is all that is left to find
@@ -45,6 +46,7 @@ class _Explorer:
 
     def __init__(self, chance: Chance) -> None:
         self.state: i64 = NONE
+        self.follower: Follower | None = None  # which then gives the state
         self.situation: i64 = UNKNOWN
         self.experiments = Experiments(chance)
 
@@ -133,6 +135,7 @@ class CuriousPolicy(Policy):
     def _explorer(self, history: i64) -> _Explorer:
         while len(self._explorers) <= history:
             self._explorers.append(_Explorer(self._chance))
+            self._explorers[-1].follower = self._adviser.follower()
         return self._explorers[history]
 
     def _catch_up(self) -> None:
@@ -144,11 +147,8 @@ class CuriousPolicy(Policy):
             self._planner.idle_resets = idle_resets
             self._edition = edition
             self._read = -1
-        earliest = max(window.oldest(), window.now - _MOST_REPLAYED)
-        if self._read < earliest:
-            self._read = earliest
-            for explorer in self._explorers:
-                explorer.state, explorer.situation = NONE, UNKNOWN
+        if self._read < max(window.now - _NEWS, window.oldest()):
+            self._skip_to(window.now - (_MOST_REPLAYED if self._adviser.follower() is None else _MOST_TRACKED))
         replayed = self._read < fresh
         while self._read < window.now:
             self._follow(guide, self._read, self._read >= fresh)
@@ -159,6 +159,12 @@ class CuriousPolicy(Policy):
         if replayed or window.now & 63 == 0:  # now and then is enough
             self._hidden = self._adviser.suspects_hidden_state()
 
+    def _skip_to(self, time: i64) -> None:
+        if self._read < max(time, self._window.oldest()):
+            self._read = max(time, self._window.oldest())
+            for explorer in self._explorers:
+                explorer.state, explorer.situation, explorer.follower = NONE, UNKNOWN, self._adviser.follower()
+
     def _follow(self, guide: Machine | None, time: i64, is_news: bool) -> None:
         event = self._window.event(time)
         action, response = action_of(event), response_of(event)
@@ -167,7 +173,10 @@ class CuriousPolicy(Policy):
         situation = explorer.situation
         if guide is not None and explorer.state == NONE and action < GAP:
             explorer.state = likeliest_state(guide, self._window, time)
-        explorer.state = 0 if guide is None else guide.next(explorer.state, action, response)
+        if explorer.follower is not None:
+            explorer.state = explorer.follower.advance(action, response)
+        else:
+            explorer.state = 0 if guide is None else guide.next(explorer.state, action, response)
         explorer.situation = UNKNOWN if action == GAP else graph.situation(explorer.state, response)
         self._planner.cover()
         if action == START:
@@ -186,6 +195,7 @@ class CuriousPolicy(Policy):
                     explorer.experiments.replay(self._window, time, action, response, self._hidden)
 
     def dump(self) -> Fields:
+        is_current = self._adviser.edition() == self._edition
         return {
             "actions": self._planner.graph.actions,
             "planner": self._planner.dump(),
@@ -195,7 +205,12 @@ class CuriousPolicy(Policy):
             "masked": self._masked,
             "restarts": self._restarts,
             "explorers": [
-                {"state": explorer.state, "situation": explorer.situation, **explorer.experiments.dump()}
+                {
+                    "state": explorer.state,
+                    "situation": explorer.situation,
+                    "follower": explorer.follower.dump() if explorer.follower is not None and is_current else None,
+                    **explorer.experiments.dump(),
+                }
                 for explorer in self._explorers
             ],
         }
@@ -216,3 +231,5 @@ class CuriousPolicy(Policy):
             explorer.state = part.integer("state", NONE, (MAX_STATES if guide is None else guide.states) - 1)
             explorer.situation = part.integer("situation", 0, self._planner.graph.situations() - 1)
             explorer.experiments.restore(part)
+            if explorer.follower is not None and part.has("follower"):
+                explorer.follower.restore(part.part("follower"))

@@ -10,7 +10,7 @@ from mypy_extensions import i64
 from histree.engine.code_length import log2
 from histree.engine.evidence.evidence import Evidence
 from histree.engine.evidence.position import Position
-from histree.engine.explore.adviser import NO_PROPOSAL
+from histree.engine.explore.adviser import NO_PROPOSAL, Follower
 from histree.engine.learners.modeller import NO_HYPOTHESIS, Modeller, Rivals
 from histree.engine.model.forecaster import Blend, Forecaster, odds_of
 from histree.engine.model.machine import Machine
@@ -69,6 +69,16 @@ class Mixture(Rivals):
         offers = [modeller.offer(most_states) for modeller in self.modellers if modeller is not asker]
         return [machine for machine in offers if machine is not None]
 
+    def best_lead(self, asker: Modeller) -> float:
+        return max([0.0, *[other.lead for other in self._others if other is not asker]])
+
+    def prospect(self) -> float:
+        return self._contexts.prospect()
+
+    def search(self) -> bool:
+        """The later learners go first, since what they find is offered to the earlier."""
+        return any(other.search(self) for other in reversed(self._others))
+
     def propose(self, position: Position, allowed: vec[i64], may_reset: bool) -> i64:
         for other in self._others:
             action = other.propose(position, allowed, may_reset)
@@ -81,12 +91,15 @@ class Mixture(Rivals):
         best: i64 = 0
         for index in range(1, len(self.modellers)):
             modeller = self.modellers[index]
-            if modeller.guide() is not None and (best == 0 or modeller.lead > self.modellers[best].lead):
+            if modeller.can_guide() and (best == 0 or modeller.lead > self.modellers[best].lead):
                 best = index
         return best
 
     def guide(self) -> Machine | None:
         return self.modellers[self._guiding()].guide()
+
+    def follower(self) -> Follower | None:
+        return self.modellers[self._guiding()].follower()
 
     def edition(self) -> i64:
         index = self._guiding()

@@ -26,6 +26,14 @@ class Rivals(Adviser):
         """The others' machines, to start a search from. They are not to be changed."""
         return []
 
+    def best_lead(self, asker: Modeller) -> float:
+        """Of the others, among whom the contexts have 0."""
+        return 0.0
+
+    def prospect(self) -> float:
+        """About how many bits a step the contexts lose by having to learn so many that look past the last response."""
+        return 0.0
+
 
 class Modeller(Adviser):
     """The first of a mixture predicts from contexts, and the others fall back on it and are measured against it."""
@@ -50,6 +58,17 @@ class Modeller(Adviser):
 
     def work(self, rivals: Rivals) -> None:
         """Do one slice, of a few milliseconds at most. Work is counted, never timed, so that a seed gives one run."""
+
+    def search(self, rivals: Rivals) -> bool:
+        """As `work`, when all the evidence is in and the caller can wait. Returns whether more would pay."""
+        return False
+
+    def prospect(self) -> float:
+        """See `Rivals`."""
+        return 0.0
+
+    def can_guide(self) -> bool:
+        return self.guide() is not None
 
     def offer(self, most_states: i64) -> Machine | None:
         machine = self.guide()

@@ -44,7 +44,7 @@ def drawn(knowledge: Knowledge) -> StateMachine:
         transitions=tuple(transitions),
         bits_saved=leader.saving,
         starts=tuple([(response_label(knowledge, first), numbers[state], share) for first, state, share in starts]),
-        of_contexts=leader.machine() is None,
+        of_contexts=leader is snapshot.blend.contexts,
         actions=tuple(actions),
         masks=masks,
     )

@@ -8,12 +8,14 @@ from typing import Final, final
 from librt.vecs import vec
 from mypy_extensions import i64
 
+from histree.engine.evidence.archive import Archive
 from histree.engine.evidence.position import Position
 from histree.engine.model.belief import Belief
 from histree.engine.model.estimates import Estimates
 from histree.engine.model.machine import Machine
 from histree.engine.saving.fields import Fields
 from histree.engine.vectors import floats
+from histree.engine.words.alphabets import Alphabets
 
 _FURTHEST_BEHIND: Final = 100.0  # bits, past which a learner's share is too small to show in a float
 _LEAST_ODDS: Final = 2.0**-100
@@ -58,8 +60,8 @@ class Forecaster:
         """
         raise NotImplementedError
 
-    def machine(self) -> Machine | None:
-        """Counted."""
+    def machine(self, archive: Archive, alphabets: Alphabets) -> Machine | None:
+        """Counted, over this evidence unless it has counts of its own."""
         return None
 
     def rules(self) -> list[Rule]:
@@ -98,7 +100,7 @@ class MachineForecaster(Forecaster):
             law[index] = self._estimates.probability(self._belief, action, responses[index], fallback[index])
         return law
 
-    def machine(self) -> Machine | None:
+    def machine(self, archive: Archive, alphabets: Alphabets) -> Machine | None:
         return self._estimates.machine
 
     def dump(self) -> Fields:

@@ -31,6 +31,7 @@ class Machine:
         self.states: i64 = 0
         self.origin: i64 = NONE  # where the run began, if it began with no start
         self.contexts: ContextGraph | None = None  # where the states are contexts, they decide every target
+        self.is_latent = False  # whether the steps leave its state in doubt, so that its counts rest on a drawn path
         self.cells = Rows()  # for OUTSIDE and then each state, the cell of each action
         self.cells.add_row()
         self.masks = Rows()  # for each state, how often each mask held there

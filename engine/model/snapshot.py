@@ -34,7 +34,8 @@ class Snapshot:
     def machine(self) -> Machine:
         """The leading learner's, or else that of the contexts."""
         if self._machine is None:
-            self._machine = split_by_mask(self.blend.leader().machine() or self.shown().machine, self._archive)
+            machine = self.blend.leader().machine(self._archive, self.alphabets) or self.shown().machine
+            self._machine = machine if machine.is_latent else split_by_mask(machine, self._archive)
         return self._machine
 
     def gate(self) -> Gate | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ import click
 from histree.adapters.logs.layout import Layout
 from histree.cli.log_options import Share, how_read, log_options, reading
 from histree.cli.options import force_option, json_option, learner_options, out_option
-from histree.cli.output import print_model, warn
+from histree.cli.output import print_model, progress, warn
 from histree.report.labels import printable
 from histree.report.numbers import counted
 
@@ -71,7 +72,9 @@ def command(
                 with reading(path, layout, as_json) as (log, on_steps):
                     learner = fitting.learn(log, on_steps)
                 accounts.append(how_read(log))
-            held = fitting.finish()
+            with progress("searching", unit="slices") as advance:
+                slices = itertools.count(1)
+                held = fitting.finish(lambda: advance(next(slices)))
     except (KeyboardInterrupt, SystemExit):
         if claim and fitting and fitting.learner and fitting.steps > steps_before:
             claim.write(*fitting.learner.to_pieces())

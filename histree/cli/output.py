@@ -56,7 +56,7 @@ class Advance(Protocol):
 def progress(
     description: str,
     total: float | None = None,
-    unit: Literal["steps", "bytes", "runs", "seconds", "percent"] = "steps",
+    unit: Literal["steps", "bytes", "runs", "seconds", "slices", "percent"] = "steps",
 ) -> Iterator[Advance]:
     """A bar on standard error while that is a terminal. It leaves no trace."""
     if not sys.stderr.isatty():

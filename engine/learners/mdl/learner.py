@@ -52,6 +52,7 @@ class MdlLearner(Modeller):
         self._promised = 0.0  # the challenger's saving, if its round had all the evidence and so has judged already
         self._next_round: i64 = _FIRST_ROUND
         self._patience: i64 = 0  # grows with each round in a row that changed nothing
+        self._searched: i64 = 0  # the time at which `search` last began
         self._guide: Machine | None = None
         self._edition: i64 = 0
 
@@ -88,17 +89,30 @@ class MdlLearner(Modeller):
         if self._round is None and not self._contest:
             self.due = self._next_round
 
+    def search(self, rivals: Rivals) -> bool:
+        """Rounds follow each other for as long as they improve the machine."""
+        now = self._evidence.archive.now
+        is_idle = self._round is None and not self._contest
+        if is_idle and (now < _FIRST_ROUND or not rivals.suspects_hidden_state()):
+            return False
+        if is_idle and self._searched == now and (self._patience > 0 or self._incumbent is None):
+            return False
+        if is_idle and self._searched != now:
+            self._searched, self._patience = now, 0
+        self.work(rivals)
+        return True
+
     def _begin(self, rivals: Rivals) -> None:
         archive = self._evidence.archive
         every_chunk = archive.chunks()
         chunks = choose_chunks(every_chunk, self._longest_sample, self._chance)
         sample = take_sample(chunks)
         if sample is None or sample.symbols.group_count() == 0:
-            self._next_round = 2 * archive.now
+            self._next_round, self._patience = 2 * archive.now, self._patience + 1
             return
         share = float(sum([chunk.size for chunk in chunks])) / float(archive.now)
         self._round = Round(self._alphabets, sum([chunk.bits for chunk in chunks]), share, self._patience)
-        leader = None if self._incumbent is None or self.lead <= 0.0 else self._incumbent.machine
+        leader = None if self._incumbent is None or self.lead <= rivals.best_lead(self) else self._incumbent.machine
         if share < 1.0 and leader is not None and has_room(leader.states, sample):
             self._round.extend(sample, leader, self._chance)
         else:
@@ -213,6 +227,7 @@ class MdlLearner(Modeller):
             "due": self.due,
             "next_round": self._next_round,
             "patience": self._patience,
+            "searched": self._searched,
             "edition": self._edition,
             "chance": self._chance.state,
         }
@@ -240,6 +255,7 @@ class MdlLearner(Modeller):
         self.due, self._next_round = work.integer("due"), work.integer("next_round")
         self._patience = work.integer("patience", 0, 1 << 20)
         self._edition, self._chance.state = work.integer("edition"), work.integer("chance")
+        self._searched = work.integer("searched")
         self._promised = work.number("promised", -1.0, 1e18)
         if work.has("round"):
             self._round = Round.load(work.part("round"), alphabets, self._patience, self._chance)

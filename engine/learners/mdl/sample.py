@@ -9,7 +9,8 @@ from mypy_extensions import i64
 
 from histree.engine.chance import Chance
 from histree.engine.evidence.chunk import Chunk
-from histree.engine.evidence.events import GAP, MAX_HISTORIES, START, action_of, history_of, pack_event, response_of
+from histree.engine.evidence.events import action_of, pack_event, response_of
+from histree.engine.evidence.histories import by_history
 from histree.engine.learners.mdl.symbols import MOST_SYMBOLS, Symbols, action_in, row_of
 from histree.engine.rows import Rows
 from histree.engine.vectors import integers
@@ -76,30 +77,6 @@ def _laid_out(chunks: list[Chunk]) -> vec[i64]:
     for index in range(len(chunks)):
         run = extend(run, chunks[index].events())
         if index + 1 == len(chunks) or chunks[index + 1].first() > chunks[index].end:
-            sequence = extend(sequence, _by_history(run, len(sequence)))
+            sequence = extend(sequence, by_history(run, len(sequence)))
             run = vec[i64]()
     return sequence
-
-
-def _by_history(run: vec[i64], offset: i64) -> vec[i64]:
-    """A history that the run cuts gets a gap of its own, numbered by its place, so its state there can be found."""
-    places = integers(MAX_HISTORIES)
-    cut = integers(MAX_HISTORIES)
-    for event in run:
-        history = history_of(event)
-        if places[history] == 0 and action_of(event) != START:
-            cut[history] = 1
-        places[history] += 1
-    length: i64 = 0
-    for history in range(MAX_HISTORIES):
-        size = places[history] + cut[history]
-        places[history] = length + cut[history]
-        length += size
-    events = integers(length)
-    for history in range(MAX_HISTORIES):
-        if cut[history]:
-            events[places[history] - 1] = pack_event(GAP, offset + places[history], 0, 0)
-    for event in run:
-        events[places[history_of(event)]] = event
-        places[history_of(event)] += 1
-    return events

@@ -6,6 +6,7 @@ from typing import Final, final
 
 from mypy_extensions import i64
 
+from histree.engine.code_length import BITS_PER_NAT
 from histree.engine.evidence.events import GAP
 from histree.engine.evidence.position import Position
 from histree.engine.evidence.window import Window
@@ -21,6 +22,7 @@ from histree.engine.store import ROOT
 from histree.engine.words.alphabets import Alphabets
 
 _HOPELESS: Final = 2.0**-200  # odds at which the blind tree is dropped, for speed: the full one can learn all it can
+_MOST_SURVEYED: Final = 1 << 14  # nodes, which bounds the time of a step
 
 
 @final
@@ -65,6 +67,21 @@ class TreeLearner(Modeller):
 
     def suspects_hidden_state(self) -> bool:
         return self._forest.best().looks_past_last_response()
+
+    def prospect(self) -> float:
+        """Each count that is estimated costs about 1 / (2 n) nats a step."""
+        tree = self._forest.best()
+        if not tree.looks_past_last_response():
+            return 0.0
+        store = tree.store
+        pending = [(node, 0) for node in store.children.as_dict(ROOT).values()]
+        counts: i64 = 0
+        for node, level in pending:
+            if tree.odds[node] < 1.0 and len(pending) < _MOST_SURVEYED:
+                pending += [(child, level + 1) for child in store.children.as_dict(node).values()]
+            elif level > 1:
+                counts += store.counts.size(node)
+        return BITS_PER_NAT * float(counts) / (2.0 * float(self._alphabets.steps + 1))
 
     def offer(self, most_states: i64) -> Machine | None:
         """The machine of the contexts under the splits that the odds favour."""

@@ -1,0 +1,1 @@
+"""The learner of states whose successors and answers are both uncertain."""

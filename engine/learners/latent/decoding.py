@@ -1,0 +1,146 @@
+"""From a hidden Markov model to the machine that everything else reads."""
+
+from __future__ import annotations
+
+from typing import Final, final
+
+from mypy_extensions import i64
+
+from histree.engine.chance import Chance
+from histree.engine.evidence.archive import Archive
+from histree.engine.evidence.events import (
+    CUT_SHORT,
+    ENDED,
+    GAP,
+    MAX_HISTORIES,
+    NO_RESPONSE,
+    START,
+    UNMASKED,
+    action_of,
+    detail_of,
+    history_of,
+    response_of,
+)
+from histree.engine.learners.latent.hmm import Hmm
+from histree.engine.learners.latent.lattice import LONGEST, Lattice
+from histree.engine.learners.latent.reading import Reading, Sample
+from histree.engine.model.machine import NONE, OUTSIDE, Machine
+from histree.engine.vectors import floats, integers
+
+_CERTAIN: Final = (
+    0.9  # the share of steps that must go where their event likeliest does, for a model to pass as certain
+)
+
+
+def likeliest_machine(hmm: Hmm) -> Machine | None:
+    """Each event leads where it mostly does. None if that would change the model much."""
+    machine = Machine(hmm.states)
+    followed = 0.0
+    for cell in range(hmm.cell_count()):
+        is_start = cell == hmm.cell_count() - 1
+        for response in range(hmm.responses + 1):
+            best: i64 = NONE
+            most = 0.5
+            for link in range(hmm.begins[cell], hmm.begins[cell + 1]):
+                if hmm.counts[response * hmm.links + link] > most:
+                    best, most = link, hmm.counts[response * hmm.links + link]
+            if best != NONE:
+                followed += 0.0 if is_start else most
+                source, action = (OUTSIDE, START) if is_start else (cell // hmm.actions, cell % hmm.actions)
+                if is_start or response < hmm.responses:
+                    word = response if response < hmm.responses else NO_RESPONSE
+                    machine.add_edge(source, action, word, hmm.targets[best], i64(most + 0.5))
+    return machine if followed >= _CERTAIN * hmm.steps() else None
+
+
+def counted_machine(hmm: Hmm, archive: Archive) -> Machine:
+    """Every step is counted once, along one path of states that is drawn by its probability.
+
+    The likeliest path would leave out each link that is never the likeliest, however often it is taken.
+    """
+    decoder = _Decoder(hmm)
+    reading = Reading(Sample(archive, 1))
+    while reading.has_more():
+        decoder.count(reading)
+    return _likeliest_first(decoder.machine)
+
+
+@final
+class _Decoder:
+    def __init__(self, hmm: Hmm) -> None:
+        self.machine = Machine(hmm.states)
+        self._hmm = hmm
+        self._lattice = Lattice(hmm)
+        self._chance = Chance(0)
+        self._path = integers(LONGEST + 1)
+        self._shares = floats(hmm.states + 1)
+        self._edges = integers(MAX_HISTORIES, NONE)  # the latest of each history
+
+    def count(self, reading: Reading) -> None:
+        lattice, path, machine = self._lattice, self._path, self.machine
+        lattice.forward(reading, LONGEST)
+        self._draw_path()
+        for step in range(lattice.length):
+            event = reading.events[reading.index - lattice.length + step]
+            action, detail, before = action_of(event), detail_of(event), self._edges[history_of(event)]
+            source = OUTSIDE if action == START else path[step]
+            if before != NONE and (action != START or detail == CUT_SHORT):
+                machine.sequels[before] += 1
+            elif before != NONE and detail == ENDED:
+                machine.endings[before] += 1
+            if action < GAP and detail != UNMASKED:
+                machine.masks.add(source, detail, 1)
+            if machine.origin == NONE and machine.edges() == 0 and action != START:
+                machine.origin = source
+            edge = machine.edge(source, action, response_of(event))
+            while edge != NONE and machine.targets[edge] != path[step + 1]:
+                edge = machine.alternatives[edge]
+            if edge == NONE:
+                edge = machine.add_edge(source, action, response_of(event), path[step + 1], 0)
+            machine.count(edge, 1)
+            self._edges[history_of(event)] = edge
+
+    def _draw_path(self) -> None:
+        """Backward from the stretch's end. A step that no link explains is drawn only where there is no other way."""
+        hmm, lattice, path, shares = self._hmm, self._lattice, self._path, self._shares
+        width = lattice.width
+        for state in range(width):
+            shares[state] = lattice.beliefs[lattice.length * width + state]
+        path[lattice.length] = self._draw()
+        for step in range(lattice.length - 1, -1, -1):
+            action, row = lattice.actions[step], lattice.responses[step] * hmm.links
+            for state in range(width):
+                belief = lattice.beliefs[step * width + state]
+                shares[state] = 1e-12 * belief
+                if belief > 0.0:
+                    cell = hmm.cell(state, action)
+                    for link in range(hmm.begins[cell], hmm.begins[cell + 1]):
+                        if hmm.targets[link] == path[step + 1]:
+                            shares[state] += belief * hmm.weights[row + link]
+            path[step] = self._draw()
+
+    def _draw(self) -> i64:
+        shares = self._shares
+        total = 0.0
+        for share in shares:
+            total += share
+        left = total * self._chance.uniform()
+        last: i64 = 0
+        for state in range(len(shares)):
+            if shares[state] > 0.0 and left >= 0.0:
+                last = state
+                left -= shares[state]
+        return last
+
+
+def _likeliest_first(found: Machine) -> Machine:
+    machine = Machine(found.states)
+    machine.origin, machine.masks = found.origin, found.masks
+    for _, old in sorted([(-found.counts[edge], edge) for edge in range(found.edges())]):
+        cell, count = found.cell_of[old], found.counts[old]
+        edge = machine.add_edge(
+            found.sources[cell], found.actions[cell], found.responses[old], found.targets[old], count
+        )
+        machine.count(edge, count)
+        machine.endings[edge], machine.sequels[edge] = found.endings[old], found.sequels[old]
+    return machine
