@@ -12,9 +12,10 @@ DOCS = Path(__file__).parents[3] / "docs"
 
 
 @pytest.mark.parametrize("page", ["worlds.md", "researchers.md", "engineers.md"])
-def test_every_command_on_the_page_works(page, module, capsys, request):
+def test_every_command_on_the_page_works(page, module, capsys, request, monkeypatch):
     """A block whose first line names a file is that file."""
     pytest.importorskip("gymnasium")
+    monkeypatch.syspath_prepend(Path.cwd())
     commands = 0
     for language, block in re.findall(r"^```(\w+)\n(.*?)^```", (DOCS / page).read_text(), re.DOTALL | re.MULTILINE):
         if named := re.match(r"(?:#|//) ((\w+)\.\w+)\n", block):
@@ -24,7 +25,7 @@ def test_every_command_on_the_page_works(page, module, capsys, request):
             exec(block, {})
         elif language == "sh":
             for line in block.splitlines():
-                assert run(shlex.split(line)[1:]) == 0, line
+                assert run(shlex.split(line, comments=True)[1:]) == (3 if "# exit status 3" in line else 0), line
                 assert capsys.readouterr().out
                 commands += 1
     assert commands >= 3
