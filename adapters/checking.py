@@ -265,8 +265,9 @@ class _Checker:
             probe.listen(_QUIET_SECONDS)
         if any(isinstance(reply, Respond) and reply.done for _, reply in probe.transcript):
             self._note("done", "passed")
-        self._note("done", "unchecked", f"No episode ended in {steps} steps.")
-        self._note("act", "passed", f"{steps} steps.")
+        taken = f"{steps} step{'s' * (steps != 1)}"
+        self._note("done", "unchecked", f"No episode ended in {taken}.")
+        self._note("act", "passed", f"{taken}.")
         unnumbered = f"It echoes no {KEY}, so a run must pause before each save."
         self._note("one-reply", "passed", "" if probe.connection.numbered else unnumbered)
         self._note("alphabet", "passed", "" if self._hello and self._hello.responses else "Its alphabet is open.")

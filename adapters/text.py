@@ -8,7 +8,7 @@ import os
 from collections.abc import Callable, Iterator
 from typing import IO, Final
 
-from histree.adapters.notices import assume
+from histree.adapters.notices import notice
 from histree.engine.errors import InputError
 
 BLOCK_BYTES: Final = 2**20
@@ -19,7 +19,7 @@ _ENCODINGS: Final = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "
 def read_text(path: str | os.PathLike[str]) -> str:
     """The whole of a small file. Every line ends in a plain newline."""
     with open_bytes(path) as stream:
-        return "".join(text_blocks(stream, os.fspath(path), None, lambda name: assume(f"{path} is read as {name}.")))
+        return "".join(text_blocks(stream, os.fspath(path), None, lambda name: notice(f"{path} is read as {name}.")))
 
 
 def open_bytes(path: str | os.PathLike[str]) -> IO[bytes]:

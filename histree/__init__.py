@@ -4,24 +4,35 @@
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
 
-from histree.adapters.environment import Environment, Step
-from histree.engine.errors import EnvironmentFailure, HistreeError, InputError, ModelFileError
-from histree.engine.model.contexts import Context
-from histree.engine.model.state_machine import StateMachine, Transition
-from histree.engine.words.codes import Code, Word
-from histree.engine.words.labels import ANY, NOTHING, RESET, UNSEEN
-from histree.public import Engine, Learner, Model
-from histree.report.formats import render
 from histree.version import VERSION
 
 __version__ = VERSION
+TYPE_CHECKING = False  # typing itself is slow to import
 
-# These load on first use, so that a host which only embeds the learner imports no file reader or driver.
+# Names load on first use. So a host which only embeds the learner imports no file reader or driver, and the command
+# is ready for Ctrl-C at once.
 _LAZY = {
+    "ANY": ("histree.engine.words.labels", "ANY"),
+    "Code": ("histree.engine.words.codes", "Code"),
+    "Context": ("histree.engine.model.contexts", "Context"),
     "Conversation": ("histree.run.conversation", "Conversation"),
+    "Engine": ("histree.public", "Engine"),
+    "Environment": ("histree.adapters.environment", "Environment"),
+    "EnvironmentFailure": ("histree.engine.errors", "EnvironmentFailure"),
+    "HistreeError": ("histree.engine.errors", "HistreeError"),
+    "InputError": ("histree.engine.errors", "InputError"),
+    "Learner": ("histree.public", "Learner"),
+    "Model": ("histree.public", "Model"),
+    "ModelFileError": ("histree.engine.errors", "ModelFileError"),
+    "NOTHING": ("histree.engine.words.labels", "NOTHING"),
+    "RESET": ("histree.engine.words.labels", "RESET"),
     "Session": ("histree.run.session", "Session"),
+    "StateMachine": ("histree.engine.model.state_machine", "StateMachine"),
+    "Step": ("histree.adapters.environment", "Step"),
+    "Transition": ("histree.engine.model.state_machine", "Transition"),
+    "UNSEEN": ("histree.engine.words.labels", "UNSEEN"),
+    "Word": ("histree.engine.words.codes", "Word"),
     "compare": ("histree.comparing", "compare"),
     "diff": ("histree.asking.diffing", "diff"),
     "explore": ("histree.exploring", "explore"),
@@ -31,6 +42,7 @@ _LAZY = {
     "load_machine": ("histree.asking.machines", "load_machine"),
     "paper": ("histree.paper", ""),
     "plan": ("histree.asking.planning", "plan"),
+    "render": ("histree.report.formats", "render"),
     "save": ("histree.adapters.model_file", "save"),
     "score": ("histree.scoring", "score"),
     "serve": ("histree.adapters.serving", "serve"),
@@ -39,6 +51,7 @@ _LAZY = {
 
 if TYPE_CHECKING:
     from histree import paper
+    from histree.adapters.environment import Environment, Step
     from histree.adapters.model_file import save
     from histree.adapters.serving import serve
     from histree.adapters.worlds.resolve import open_world as world
@@ -46,16 +59,23 @@ if TYPE_CHECKING:
     from histree.asking.machines import load_machine
     from histree.asking.planning import plan
     from histree.comparing import compare
+    from histree.engine.errors import EnvironmentFailure, HistreeError, InputError, ModelFileError
+    from histree.engine.model.contexts import Context
+    from histree.engine.model.state_machine import StateMachine, Transition
+    from histree.engine.words.codes import Code, Word
+    from histree.engine.words.labels import ANY, NOTHING, RESET, UNSEEN
     from histree.exploring import explore
     from histree.fitting import fit
     from histree.loading import load
+    from histree.public import Engine, Learner, Model
+    from histree.report.formats import render
     from histree.run.conversation import Conversation
     from histree.run.session import Session
     from histree.run.trio_driver import explore_stream
     from histree.scoring import score
 else:
 
-    def __getattr__(name: str) -> Any:
+    def __getattr__(name: str) -> object:
         if name not in _LAZY:
             raise AttributeError(f"module 'histree' has no attribute {name!r}")
         module, attribute = _LAZY[name]

@@ -6,7 +6,7 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
-from histree.adapters.notices import assume
+from histree.adapters.notices import notice
 from histree.adapters.worlds.dot_graph import Edge, Graph, read_graph
 from histree.adapters.worlds.dot_labels import Move, read_moves, to_symbol
 from histree.adapters.worlds.names import NUMBER
@@ -94,7 +94,7 @@ def _initial(graph: Graph, edges: list[Edge]) -> list[str]:
     if marked or not edges:
         return marked
     first = edges[0].source
-    assume(
+    notice(
         f"{graph.path} marks no initial state, so it starts at {quoted(first)}, the source of its first edge. "
         "To start elsewhere, add the edge `__start0 -> STATE`."
     )

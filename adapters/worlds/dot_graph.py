@@ -152,7 +152,7 @@ def _parser() -> Lark:
 
 
 def read_graph(path: Path) -> Graph:
-    text = read_text(path)
+    text = read_text(path).replace("\xa0", " ")  # as pasted from a web page
     try:
         graphs: Any = _parser().parse(text)
     except UnexpectedInput as error:

@@ -15,6 +15,7 @@ from histree.cli.options import force_option, json_option, learner_options, out_
 from histree.cli.output import print_model, progress, warn
 from histree.cli.target_options import ENV_HELP, TargetCommand, lines_options, target_options
 from histree.engine.errors import HistreeError, InputError
+from histree.report.numbers import counted
 from histree.run.files import RunFiles
 from histree.run.session import CHECKPOINT_SECONDS, DEFAULT_STEPS, Session
 from histree.run.targets import Target
@@ -72,13 +73,13 @@ def command(
         if not saved or isinstance(error, KeyboardInterrupt):
             _print_result(session, as_json)
         if saved:
-            note = f"The model, with {session.learner.steps:,} steps, is saved in {out}."
+            note = f"The model, with {counted(session.learner.steps, 'step')}, is saved in {out}."
             if isinstance(error, HistreeError):
                 raise _with_note(error, note) from None
             warn(f"{note} Go on with --resume.")
         raise
     if session.departure and not session.over:
-        warn(f"The run ended after {session.steps_taken:,} steps: the environment {session.departure}")
+        warn(f"The run ended after {counted(session.steps_taken, 'step')}: the environment {session.departure}")
     _print_result(session, as_json)
 
 
@@ -99,7 +100,7 @@ def _progress(session: Session) -> Iterator[Callable[[], None]]:
         if session.steps_taken:
             loss = f"{session.learner.bits_per_step:.3f} bits a step"
             if timed:
-                advance(session.elapsed, f"{session.steps_taken:,} steps, {loss}")
+                advance(session.elapsed, f"{counted(session.steps_taken, 'step')}, {loss}")
             else:
                 advance(session.steps_taken, loss)
 

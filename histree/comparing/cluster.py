@@ -6,8 +6,10 @@ import importlib
 import multiprocessing
 from collections.abc import Sequence
 from functools import partial
+from time import monotonic, sleep
 from typing import Any
 
+from histree.adapters.notices import notice
 from histree.comparing.cores import Finished, processes
 from histree.comparing.policies import is_own
 from histree.comparing.runs import Run
@@ -15,10 +17,11 @@ from histree.comparing.truth import Probes
 from histree.engine.errors import EnvironmentFailure, HistreeError, InputError
 
 CONNECT_SECONDS, WORKER_SECONDS = 10, 60
+_POLL_SECONDS, _CHECK_SECONDS = 0.005, 0.25
 
 
-def on_dask(runs: Sequence[Run], address: str) -> Finished:
-    """The scheduler gives the runs of a worker that dies to another."""
+def on_dask(runs: Sequence[Run], address: str, timeout: float | None = None) -> Finished:
+    """The scheduler gives the runs of a worker that dies to another. With none left, `timeout` limits the wait."""
     try:
         dask = importlib.import_module("distributed")
     except ModuleNotFoundError:
@@ -30,13 +33,15 @@ def on_dask(runs: Sequence[Run], address: str) -> Finished:
         raise InputError(f"No Dask scheduler answers at {address}: {error}. Start one with `dask scheduler`.") from None
     with client:
         try:
-            client.wait_for_workers(1, timeout=WORKER_SECONDS)
             futures = {
                 client.submit(partial(_on_worker, run), key=f"histree-{run.key}-{client.id}-{n}"): run
                 for n, run in enumerate(runs)
             }
-            for future in dask.as_completed(futures, loop=client.loop):
-                yield futures[future], future.result()
+            completed = dask.as_completed(futures, loop=client.loop, with_results=True)  # a result may be lost too
+            for _ in futures:
+                _wait_for_result(completed, client, address, timeout or WORKER_SECONDS)
+                future, result = next(completed)
+                yield futures[future], result
         except HistreeError:
             raise
         except Exception as error:
@@ -44,6 +49,26 @@ def on_dask(runs: Sequence[Run], address: str) -> Finished:
                 f"The cluster at {address} failed: {type(error).__name__}: {error}\n"
                 "It needs workers, each with this version of histree and the modules that the worlds use."
             ) from error
+
+
+def _wait_for_result(completed: Any, client: Any, address: str, patience: float) -> None:
+    attended_at = checked_at = monotonic()
+    told = False
+    while not completed.has_ready():
+        sleep(_POLL_SECONDS)
+        if monotonic() < checked_at + _CHECK_SECONDS:
+            continue
+        checked_at = monotonic()
+        if client.nthreads():
+            attended_at, told = checked_at, False
+        elif checked_at - attended_at >= patience:
+            raise EnvironmentFailure(
+                f"The cluster at {address} has had no workers for {patience:g} s. Start one with `dask worker`, or "
+                "raise --timeout. The same command then does the runs that are missing."
+            )
+        elif not told:
+            told = True
+            notice(f"The cluster at {address} has no workers. Waiting up to {patience:g} s for one.")
 
 
 def _on_worker(run: Run) -> list[float]:

@@ -12,6 +12,7 @@ from histree.adapters.environment import Environment
 from histree.engine.errors import EnvironmentFailure
 from histree.engine.model.model import Model
 from histree.engine.words.labels import NOTHING, to_label
+from histree.report.numbers import counted
 from histree.run.in_memory import InMemoryDriver
 from histree.run.session import Session
 from histree.run.watchdog import run_watched
@@ -73,5 +74,6 @@ def advance(driver: InMemoryDriver, session: Session, timeout: float) -> None:
     run_watched(driver, session, timeout)
     if session.departure:
         raise EnvironmentFailure(
-            f"After {session.steps_taken:,} steps the environment {session.departure} Give it a method reset(seed)."
+            f"After {counted(session.steps_taken, 'step')} the environment {session.departure} "
+            "Give it a method reset(seed)."
         )

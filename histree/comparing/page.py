@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import html
 import math
 from collections.abc import Iterable
-from html import escape
 from itertools import groupby
 
 from histree.comparing.series import Series
@@ -38,17 +38,17 @@ def figures(cells: list[list[str]], caption: str, curves: list[Series], target: 
     heading, *lines = cells
     rows = [_row("th", heading), *(_row("td", line) for line in lines)]
     charts = [
-        f"<figure><figcaption>{escape(world)}</figcaption>{_chart(list(series), target)}</figure>"
+        f"<figure><figcaption>{_escaped(world)}</figcaption>{_chart(list(series), target)}</figure>"
         for world, series in groupby(curves, lambda each: each.world)
     ]
-    caption = f"<p>{escape(caption)} Each band is the 95% confidence interval of its mean.</p>"
+    caption = f"<p>{_escaped(caption)} Each band is the 95% confidence interval of its mean.</p>"
     return "\n".join(
         ['<div class="histree-comparison">', STYLE, "<table>", *rows, "</table>", caption, *charts, "</div>"]
     )
 
 
 def _row(tag: str, cells: list[str]) -> str:
-    return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
+    return "<tr>" + "".join(f"<{tag}>{_escaped(cell)}</{tag}>" for cell in cells) + "</tr>"
 
 
 def _chart(series: list[Series], target: float) -> str:
@@ -98,4 +98,8 @@ def _chart(series: list[Series], target: float) -> str:
 
 
 def _text(x: float, y: float, text: str, anchor: str = "middle") -> str:
-    return f'<text x="{x:.1f}" y="{y:.1f}" text-anchor="{anchor}">{escape(text)}</text>'
+    return f'<text x="{x:.1f}" y="{y:.1f}" text-anchor="{anchor}">{_escaped(text)}</text>'
+
+
+def _escaped(text: str) -> str:
+    return html.escape(printable(text))

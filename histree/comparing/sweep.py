@@ -83,7 +83,7 @@ def compare(
     todo = [run for run in runs if run.key not in scores]
     reused = len(runs) - len(todo)
     progress(reused)
-    pool = on_dask(todo, scheduler) if scheduler and todo else on_this_machine(todo, workers or every_core())
+    pool = on_dask(todo, scheduler, timeout) if scheduler and todo else on_this_machine(todo, workers or every_core())
     with closing(pool) as finished:
         for done, (run, result) in enumerate(finished, reused + 1):
             folder.keep(run.key, result)

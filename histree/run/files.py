@@ -15,6 +15,7 @@ from histree.engine.errors import InputError
 from histree.engine.learner import Learner
 from histree.loading import load
 from histree.protocol.errors import ProtocolError
+from histree.report.numbers import counted
 from histree.run.session import Session
 
 FilePath = str | os.PathLike[str]
@@ -116,7 +117,7 @@ class RunFiles:
 
     def _what_is_kept(self) -> str:
         if self.saved_steps is not None:
-            return f"{self._out} keeps the model from before that could happen, with {self.saved_steps:,} steps."
+            return f"{self._out} keeps the model from before then, with {counted(self.saved_steps, 'step')}."
         if self._out is not None and os.path.exists(self._out):
             return f"So {self._out} is left as it was."
         return "So no model is kept."

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from itertools import count
 
@@ -98,7 +99,11 @@ def drive_all(dialogues: list[Dialogue], transport: Transport, tick: Callable[[]
             outer.cancel_scope.cancel()
 
     with _ungrouped():
-        trio.run(run)
+        if trio.lowlevel.in_trio_run():  # a thread can have only one loop
+            with ThreadPoolExecutor(1) as thread:
+                thread.submit(trio.run, run).result()
+        else:
+            trio.run(run)
     if failures:
         raise failures[0]
 

@@ -1,6 +1,7 @@
 import csv
 import os
 import select
+import signal
 import socket
 import threading
 import time
@@ -106,3 +107,24 @@ def test_a_run_that_raises_gives_its_files_back(shell):
     assert caught.traceback
     assert os.listdir() == []
     assert histree.explore("maze", 5, out="m").steps == 5
+
+
+def test_ctrl_c_while_the_program_loads_is_no_traceback(shell):
+    Path("click.py").write_text("import os, time; os.kill(os.getpid(), 2); time.sleep(30)")
+    process = shell.start("--version", preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    assert (process.wait(20), process.stderr.read()) == (130, "histree: Interrupted.\n")
+
+
+async def test_workers_run_inside_another_trio_loop(shell):
+    assert histree.explore(shell.simulator("sound"), 20, workers=2).steps == 20
+
+
+def test_one_step_is_not_plural(shell):
+    assert "1 steps" not in shell.histree("explore", "maze", "--steps", 1).out + repr(histree.explore("maze", 1))
+
+
+def test_a_file_s_name_is_only_text_in_the_page_of_curves(tmp_path):
+    (path := tmp_path / "a\x1b[2J<b>.dot").write_text('digraph { __start0 -> a; a -> a [label="i/o"] }')
+    page = histree.compare(path, seeds=1, steps=5, workers=1).html()
+    assert "a\\x1b[2J&lt;b&gt;" in page
+    assert "\x1b" not in page

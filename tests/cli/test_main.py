@@ -41,7 +41,8 @@ def test_starting_loads_nothing_heavy(code):
 
 def test_each_public_name_exists():
     assert [name for name in histree.__all__ if not hasattr(histree, name)] == []
-    assert all(callable(getattr(histree, name)) for name, (_, attribute) in histree._LAZY.items() if attribute)
+    assert all(getattr(histree, name) is not None for name in histree.__all__)
+    assert set(histree._LAZY) == set(histree.__all__)
     assert set(histree._LAZY) <= set(histree.__all__)
 
 

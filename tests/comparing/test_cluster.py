@@ -70,3 +70,14 @@ def test_an_address_with_no_scheduler_is_explained(monkeypatch):
         unused.bind(("127.0.0.1", 0))
         with pytest.raises(histree.InputError, match="No Dask scheduler"):
             histree.compare("constant", scheduler=f"tcp://127.0.0.1:{unused.getsockname()[1]}")
+
+
+def test_a_cluster_with_no_workers_left_says_so_and_gives_up(cluster):
+    address, workers = cluster
+
+    def kill_all(done):
+        for worker in workers if done else ():
+            worker.kill()
+
+    with pytest.warns(UserWarning, match="has no workers"), pytest.raises(histree.EnvironmentFailure, match="for 1 s"):
+        histree.compare("maze", seeds=50, steps=2000, scheduler=address, timeout=1, progress=kill_all)

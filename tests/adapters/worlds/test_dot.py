@@ -27,6 +27,7 @@ def graph(*lines):
         MEALY.replace("/", " / "),
         MEALY.replace("\n", " "),
         MEALY.replace("\n", "\r\n").encode("utf-8-sig"),
+        MEALY.replace(" ", "\xa0"),
         MEALY.encode("utf-16"),
         MEALY.encode("cp1252"),
         "// learned\n" + MEALY.replace("s0 ->", '/* s0 -> s9 */ "s0":n ->'),
