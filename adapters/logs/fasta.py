@@ -13,7 +13,7 @@ from histree.adapters.logs.source import Source
 
 _HEADER: Final = re.compile(r">[ \t]*(\S*)[^\n]*")
 _COMMENT: Final = re.compile(r"(?m)^[;#][^\n]*")
-_LETTERS: Final = re.compile(r"[A-Za-z*.\- ]+")
+_LETTERS: Final = re.compile(r"[A-Za-z*.\- ]+|[^\s,;]+")
 
 
 def is_fasta(sample: list[str]) -> bool:

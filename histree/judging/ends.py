@@ -21,7 +21,7 @@ from histree.engine.model.model import Model
 from histree.engine.words.labels import NOTHING, Label
 
 _DEPTH: Final = 16  # steps
-_MOST_EVENTS: Final = 2**21  # of more, a sample is read
+_MOST_EVENTS: Final = 2**20  # of more, a sample is read
 _LENGTH_LEVELS: Final = 2  # the root, and the nodes that know the last response
 _SURE: Final = 0.1  # the concentration of a prior that expects a context always to end, or never
 _NEGLIGIBLE: Final = 1e-3
