@@ -35,12 +35,12 @@ def read_delimited(source: Source, header: Header, layout: Layout) -> Iterator[C
         reading.description = "one column with no header"
     elif header.line > 1:
         reading.description += f", below the header on line {header.line}"
-    header = _with_units(source, header, chosen.positions[: len(chosen.positions) - (chosen.watched is not None)])
+    header = _with_units(source, header, [at for at in chosen.positions if at not in (chosen.watched, chosen.hour)])
     names = [header.names[position] for position in chosen.positions]
     blocks = _without_total(source, header, layout, {chosen.response, chosen.action})
     for lines, columns in Table(header, chosen.positions, reading, time=chosen.clock).read(blocks):
         if len(columns) > 1:
-            columns = _without_repeated_header(columns, names, chosen.clock is not None)
+            columns = _without_repeated_header(columns, names, (chosen.clock is not None) + (chosen.hour is not None))
         yield to_cells(chosen, lines, columns)
 
 
@@ -129,7 +129,7 @@ def _without_total(
         yield line, block
 
 
-def _without_repeated_header(columns: list[Column], names: list[str], has_times: bool) -> list[Column]:
+def _without_repeated_header(columns: list[Column], names: list[str], times: int) -> list[Column]:
     """Where files were joined, the header comes again. Make it a gap: it has no response, and no time."""
     repeated: Array = np.ones(len(columns[0].indexes), bool)
     for column, name in zip(columns, names, strict=True):
@@ -137,7 +137,7 @@ def _without_repeated_header(columns: list[Column], names: list[str], has_times:
         repeated &= column.spread((len(value) >= len(key) and name_key(value) == key for value in column.values), bool)
         if not repeated.any():
             return columns
-    for at in {0, len(columns) - 1} if has_times else {0}:
+    for at in 0, *range(len(columns) - times, len(columns)):
         values = columns[at].values
         columns[at] = Column([*values, NOTHING], np.where(repeated, len(values), columns[at].indexes))
     return columns

@@ -102,6 +102,7 @@ class Chosen:
     episodes: tuple[int, ...]
     time: int | None = None  # that orders the rows
     watched: int | None = None  # a column that looks like times, if none was asked for
+    hour: int | None = None  # the time of day, where that of the other two is only a day
 
     @property
     def clock(self) -> int | None:
@@ -109,7 +110,7 @@ class Chosen:
 
     @property
     def positions(self) -> list[int]:
-        places = self.response, self.action, *self.episodes, self.clock
+        places = self.response, self.action, *self.episodes, self.hour, self.clock
         return [at for at in places if at is not None]
 
     def describe(self, names: Sequence[str], otherwise: str = "no episodes") -> str:
@@ -117,6 +118,7 @@ class Chosen:
         episodes = " and ".join(quoted(names[position]) for position in self.episodes)
         episodes = f"episodes from {episodes}" if episodes else otherwise
         order = "" if self.time is None else f", in order of {quoted(names[self.time])}"
+        order += f" and {quoted(names[self.hour])}" if order and self.hour is not None else ""
         return f"responses from {quoted(names[self.response])}, {action}, {episodes}{order}"
 
 

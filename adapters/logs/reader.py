@@ -108,7 +108,7 @@ class Log:
                 yield newlines.decode(piece)
             yield newlines.decode("", final=True)
             return
-        is_packed = reading.name.lower().endswith(".gz") and not isinstance(stream, gzip.GzipFile)
+        is_packed = hasattr(stream, "peek") and stream.peek(2).startswith(b"\x1f\x8b")
         unpacked = cast(IO[bytes], gzip.GzipFile(fileobj=stream)) if is_packed else stream
         done, line = 0, 1
         try:

@@ -27,7 +27,7 @@ class Steps:
     ) -> None:
         self._reading, self._actions, self._responses = reading, actions, responses
         self._layout = layout
-        self._clock = Clock(reading, layout.time_format)
+        self._clock = Clock(reading, layout.time_format, layout.missing)
         self._names: dict[int, Any] | None = {} if naming else None
 
     def of(self, rows: Iterator[Cells]) -> Iterator[Batch]:

@@ -20,6 +20,8 @@ from histree.engine.words.labels import NOTHING, quoted
 
 _STAMP_NAME: Final = re.compile(r"time ?stamp|date ?time|^ts$|^(unix|event) ?time")
 _DATE_NAME: Final = re.compile(r"time|date|stamp|^when$|^ts$| at$|^created$|^start(ed)?$")
+_NUMERIC_DATE: Final = re.compile(r"(19|20)\d{6}|1\d{9}(\d{3}|\.\d+)?")  # 20250302, or since 1970
+_HOUR: Final = re.compile(r"\s*\d\d?:\d\d(:[\d.]+)?\s*([APap][Mm])?\s*")
 _ISO_DATE: Final = re.compile(r"\d{4}-\d\d-\d\d")
 _NUMBER: Final = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?")
 _DAYS: Final = ("%Y/%m/%d", "%Y-%m-%d", "%Y.%m.%d", "%d.%m.%Y", "%d.%m.%y", "%d-%b-%Y", "%d-%b-%y", "%d %b %Y")
@@ -40,9 +42,17 @@ def likely_time(names: Sequence[str], first_row: Sequence[Any], taken: Iterable[
         is_number = isinstance(cell, int | float) or _NUMBER.fullmatch(str(cell).strip()) is not None
         if _STAMP_NAME.search(name) or (name == "time" and has_episodes and is_number):
             found.append((is_number and name == "time", 0, at))
-        elif _DATE_NAME.search(name) and not is_number and _parsers(cell):
-            found.append((False, 1, at))
+        elif _DATE_NAME.search(name) and (_NUMERIC_DATE.fullmatch(str(cell)) if is_number else _parsers(cell)):
+            found.append((is_hour(cell), 1, at))
     return min(found)[2] if found else None
+
+
+def is_hour(cell: Any) -> bool:
+    return isinstance(cell, str) and _HOUR.fullmatch(cell) is not None
+
+
+def is_day(cell: Any) -> bool:
+    return isinstance(cell, str) and ":" not in cell and not _NUMBER.fullmatch(cell.strip()) and bool(_parsers(cell))
 
 
 class Clock:
@@ -51,12 +61,16 @@ class Clock:
     A column that nobody asked for is only watched, and what cannot be read in it is NaN too.
     """
 
-    def __init__(self, reading: Reading, form: str | None) -> None:
-        self._reading = reading
+    def __init__(self, reading: Reading, form: str | None, missing: Sequence[Any]) -> None:
+        self._reading, self._missing = reading, missing
         self._parsers: list[Parser] | None = [partial(_by_format, [form])] if form else None
         self._origin: int | float | None = None  # taken off, so that a float holds nanoseconds since 1970
 
     def read(self, column: Column, lines: Array) -> Array:
+        if self._missing:
+            column = Column(
+                [NOTHING if str(cell).strip() in self._missing else cell for cell in column.values], column.indexes
+            )
         values = column.values
         if self._parsers is None:
             if (first := next((value for value in values if not _is_empty(value)), NOTHING)) is NOTHING:
@@ -183,7 +197,9 @@ def _by_number(cell: Any) -> int | float:
 def _by_iso(cell: Any) -> int:
     if not isinstance(cell, date) and not _ISO_DATE.match(cell):
         raise ValueError(cell)
-    return _microseconds(cell if isinstance(cell, datetime) else datetime.fromisoformat(str(cell)))
+    with suppress(ValueError):
+        return _microseconds(cell if isinstance(cell, datetime) else datetime.fromisoformat(str(cell)))
+    return _by_format([f"%Y-%m-%d {hour}" for hour in _HOURS], cell)  # as in 9:00
 
 
 def _by_format(forms: list[str], cell: Any) -> int:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -38,8 +39,10 @@ class Wide:
             ends = [position_of(name, "response", names, reading.name) for name in (first, last or first)]
             others = list(range(min(ends), max(ends) + 1))
             ids = [at for at in ids if at not in others]
-        elif 1 < len(numbered) < len([at for at in others if names[at]]):
-            span = f"{names[numbered[0]]}..{names[numbered[-1]]}"
+        elif len(alike := numbered if len(numbered) > 1 else _sharing(others, cells)) > 1 and any(
+            names[at] and at not in alike for at in others
+        ):
+            span = f"{names[alike[0]]}..{names[alike[-1]]}"
             raise InputError(
                 f"Cannot tell which columns of {reading.name} are steps: {listed([names[at] for at in others])}. "
                 f"Name the first and the last, as in --response {quoted(span)}."
@@ -76,8 +79,14 @@ class Wide:
         return Cells(np.repeat(lines, lengths), Column(values, grid[inside]), starts=starts)
 
 
+def _sharing(columns: list[int], cells: list[set[str]]) -> list[int]:
+    """The columns that have a label in common with another, or never vary. The rest may describe the whole episode."""
+    uses = Counter(label for at in columns for label in cells[at])
+    return [at for at in columns if len(cells[at]) < 2 or any(uses[label] > 1 for label in cells[at])]
+
+
 def _is_id(name: str, cells: list[set[str]], rows: int, among_numbered: bool) -> bool:
     """Whether the first column names its rows."""
-    is_apart = rows > 1 and cells[0].isdisjoint(set().union(*cells[1:]))
+    is_apart = rows > 1 and not cells[0] <= set().union(*cells[1:])
     by_name = re.search(r"(^| )(id|episode|case|name)$|^$", name_key(name)) is not None
     return by_name or (len(cells[0]) == rows and (among_numbered or is_apart))

@@ -17,6 +17,7 @@ from histree.engine.words.labels import Label, quoted
 
 _WEIGHTED = re.compile(rf"(.*):\s*({NUMBER})\s*", re.DOTALL)
 _BREAK = re.compile(r"<br\b[^<>]*>", re.IGNORECASE)
+_ROW_END = re.compile(r"<br\b[^<>]*>|</tr\s*>", re.IGNORECASE)
 _TAG = re.compile(r"<[^<>]*>")
 _ESCAPE = re.compile(r'\\(["\\])|&#(\d{1,7});|&#?\w+;')
 _LINE = re.compile(r"(?:[^\\\n]|\\[^nlr\n])+|\\[nlr]")
@@ -71,7 +72,7 @@ def _unstacked(graph: Graph, edges: list[Edge], sure: bool) -> list[Edge]:
     for edge in edges:
         label = edge.label
         if isinstance(label, Html):
-            lines = [line for part in _BREAK.split(label) if (line := _TAG.sub("", part)).strip()]
+            lines = [line for part in _ROW_END.split(label) if (line := _TAG.sub("", part)).strip()]
             stacked = len(lines) > 1 and (sure or all((" / " if halved else "/") in line for line in lines))
             found += [edge._replace(label=line) for line in lines] if stacked else [edge]
         elif "\\" in label or "\n" in label:
@@ -117,6 +118,8 @@ def _unlisted(edges: list[Edge], separator: str | None) -> list[Edge]:
         if len(items(edge.label)) == 1:
             own[edge.source].add(action(edge.label))
     alone = set().union(*own.values())
+    lists = [set(map(action, items(label))) for label in {edge.label for edge in edges}]
+    alone.update(*(each for each in lists if separator is None and each & alone))
     found = []
     for edge in edges:
         actions = set(map(action, items(edge.label)))

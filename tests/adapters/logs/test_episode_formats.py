@@ -111,3 +111,9 @@ def test_actions_follow_the_episodes_and_tuples_stay_labels(rows):
         rows(Log([["x"], ["y"]], actions=[["a"], ["a", "b"]]))
     with pytest.raises(InputError, match="at index 1 there is 'yz'"):
         rows(Log([["x"], "yz"]))
+
+
+def test_ids_and_traits_are_told_from_steps_by_their_labels(read):
+    assert read("person,mon,tue\n1,1,2\n2,2,2\n3,1,1\n", format="wide")[:4] == ["start", "1", "2", "start"]
+    with pytest.raises(InputError, match=r"--response 'mon\.\.tue'"):
+        read("id,sex,mon,tue\n1,f,a,b\n2,m,b,a\n", format="wide")

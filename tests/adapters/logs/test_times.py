@@ -84,3 +84,18 @@ def test_a_model_remembers_its_column_of_times(tmp_path):
     path.write_text(table([(n % 50, "abc"[n // 50], n) for n in random.Random(0).sample(range(150), 150)]))
     model = histree.fit(path, time="timestamp", action="")
     assert histree.score(model, path).bits_per_step < 0.1
+
+
+@pytest.mark.parametrize("named", ["date", "time"])
+def test_a_day_and_an_hour_in_two_columns_are_one_time(read, named):
+    head, rows = "time,date,response\n", ["9:30,2024-03-01,a\n", "23:00,2024-03-01,b\n", "1:00,2024-03-02,c\n"]
+    assert read(head + "".join(rows)) == read(head + "".join(rows[::-1]), time=named) == ["a", "b", "c"]
+    with pytest.raises(InputError, match="--time date"):
+        read(head + rows[1] + rows[0])
+
+
+def test_a_time_may_be_declared_missing(read):
+    assert read(table([(1, "b", 2), (1, "x", "NA"), (1, "a", 1)]), time="timestamp", missing=["NA"])[1:] == [
+        *"ab",
+        "gap",
+    ]

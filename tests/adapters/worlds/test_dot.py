@@ -184,7 +184,16 @@ def moves(world):
 
 
 @pytest.mark.parametrize(
-    "label", ['"i / x\nj / x"', r'"i/x\nj/x\n"', r'"i/x\lj/x\l"', "<i / x<br/>j / x>", '"i/x, j/x"', '"i, j / x"']
+    "label",
+    [
+        '"i / x\nj / x"',
+        r'"i/x\nj/x\n"',
+        r'"i/x\lj/x\l"',
+        "<i / x<br/>j / x>",
+        "<<table><tr><td>i/x</td></tr><tr><td>j/x</td></tr></table>>",
+        '"i/x, j/x"',
+        '"i, j / x"',
+    ],
 )
 def test_one_label_may_hold_several_transitions(written, label):
     world = written("m.dot", graph(f"a -> b [label={label}]", 'b -> a [label="i/y"]', 'b -> b [label="j/1, 2"]'))
