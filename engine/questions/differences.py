@@ -15,6 +15,7 @@ from histree.engine.questions.atlas import NOWHERE, Atlas, Place
 from histree.engine.words.labels import ANY, NOTHING, RESET, UNSEEN, Label, quoted
 
 FALSE_ALARMS: Final = 0.01
+_HALVINGS: Final = 6  # of the odds against the likeliest state, beyond which a state is left out of a belief
 
 Pair = tuple[Place, Place]
 _Way = tuple[Any, Any, Any]  # the way before, an action and a response. A start is (None, RESET, first response)
@@ -136,7 +137,7 @@ class _Product:
         if not self.is_noisy:
             return one.advance(pair[0], action, response), other.advance(pair[1], action, response)
         ours, theirs = (
-            (side.follow if side.events else side.advance)(place, action, response)
+            _coarse(side.follow(place, action, response)) if side.events else side.advance(place, action, response)
             for side, place in zip(self._sides, pair, strict=True)
         )
         return ours, theirs
@@ -219,6 +220,15 @@ class _Product:
             return is_sure or not is_read_off or span.widen(pair)
 
         return is_new
+
+
+def _coarse(place: Place) -> Place:
+    """Beliefs seldom come twice, so their odds are rounded to powers of 2."""
+    if len(place) < 2:
+        return place
+    most = max(weight for _, weight in place)
+    powers = [(state, round(math.log2(weight / most))) for state, weight in place]
+    return tuple((state, 2.0**power) for state, power in powers if power >= -_HALVINGS)
 
 
 class _Classes:

@@ -61,8 +61,11 @@ class Process:
         edges = self._edges = arrays_of(atlas, dense=False)
         self._cells = edges["source"] * len(atlas.actions) + edges["action"]
         self._onward = self._discount * edges["probability"] * ~edges["done"]
-        paid = edges["probability"] * [self._rewards[move.action, move.response] for move in atlas.transitions]
-        self._immediate = self._by_cell(paid)
+        self._paid = edges["probability"] * [self._rewards[move.action, move.response] for move in atlas.transitions]
+        self._immediate = self._by_cell(self._paid)
+        self._events = edges["response"] * len(atlas.actions) + edges["action"]
+        bounds = np.bincount(edges["source"], minlength=atlas.states).cumsum()
+        self._leaving = np.split(edges["source"].argsort(), bounds[:-1])  # the edges of each state
 
     def solve(self, chance: random.Random) -> Any:
         """The vectors, one in each row."""
@@ -78,20 +81,19 @@ class Process:
 
     def action_values(self, vectors: Any, place: Place) -> dict[Label, float]:
         """By looking one step ahead. The states of a belief that have tried an action speak for the others."""
-        values = {}
-        for action in self._atlas.actions:
-            outcomes: dict[Label, Any] = defaultdict(float)
-            tried = 0.0
-            for state, weight in place:
-                for move in self._atlas.cells[state].get(action, ()):
-                    onward = 0.0 if move.done else self._discount * vectors[:, move.target]
-                    outcomes[move.response] += (
-                        weight * move.probability * (self._rewards[action, move.response] + onward)
-                    )
-                    tried += weight * move.probability
-            if tried:
-                values[action] = float(sum(np.max(outcome) for outcome in outcomes.values())) / tried
-        return values
+        edges, actions = self._edges, self._atlas.actions
+        own = np.concatenate([self._leaving[state] for state, _ in place] or [np.zeros(0, int)])
+        weights = np.repeat([weight for _, weight in place], [len(self._leaving[state]) for state, _ in place])
+        if not len(own):
+            return {}
+        order = self._events[own].argsort()
+        own, weights = own[order], weights[order]
+        events, firsts = np.unique(self._events[own], return_index=True)
+        worth = weights * (self._paid[own] + self._onward[own] * vectors[:, edges["target"][own]])
+        best = np.add.reduceat(worth, firsts, axis=1).max(axis=0)
+        totals = np.bincount(events % len(actions), best).tolist()
+        tried = np.bincount(edges["action"][own], weights * edges["probability"][own]).tolist()
+        return {action: total / share for action, total, share in zip(actions, totals, tried, strict=False) if share}
 
     def _by_cell(self, weights: Any) -> Any:
         tried = self._edges["tried"]

@@ -1,3 +1,4 @@
+import re
 import statistics
 
 import pytest
@@ -134,3 +135,14 @@ def test_a_time_limit_truncates():
         env.reset(seed=seed)
         ends.add(env.step(0)[2:4])
     assert ends == {(False, False), (False, True)}
+
+
+def test_a_learned_tiger_is_listened_to_as_long_as_the_best_policy_does(tmp_path):
+    """Where a door ends the episode, the best waits for a lead of three, and returns 5.16, against 3.99 for two."""
+    (tmp_path / "tiger.pomdp").write_text(re.sub(r"(T: open-\w+) uniform", r"\1 : * reset", TIGER))
+    agent = histree.plan(histree.explore(tmp_path / "tiger.pomdp", 50_000, reward=True), paid)
+    agent.start()
+    for heard in "right", "right", "left", "right", "right":
+        assert agent.act() == "listen"
+        agent.observe("listen", (heard, -1))
+    assert agent.act() == "open-left"
