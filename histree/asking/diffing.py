@@ -102,7 +102,13 @@ def judge(
         progress(tests.done / max(len(tests.words), 1) if tests else trial.requested / trial.steps)
 
     with RunFiles(None, None, resume=False, force=False) as files:
-        run(trial, target, files, on_tick=on_tick, notify=notify)
+        try:
+            run(trial, target, files, on_tick=on_tick, notify=notify)
+        except EnvironmentFailure as error:
+            if not trial.sent:
+                raise
+            sent = ", ".join(["..."] * (len(trial.sent) > 50) + [label_text(action) for action in trial.sent[-50:]])
+            raise EnvironmentFailure(f"{error}\nThe test had sent: {sent}") from error
     if trial.examination is None and trial.steps_taken:
         explored = f"{names[1]} was explored for {counted(trial.steps_taken, 'step')}."
         return _compared(names, machine, trial.learner.model().machine(), false_alarms, [explored], is_sample=True)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Generator, Iterator, Sequence
+from itertools import islice
 from typing import Any, Final, NamedTuple, TypeVar
 
 from histree.adapters.environment import Step
@@ -20,6 +21,7 @@ Script = Generator[Any, Step | None, Result]  # None is the reply to an action t
 LEAD: Final = 5  # a difference is believed once it has come this many times more than any other outcome
 _MOST_REPEATS: Final = 30
 _MOST_SHORTENINGS: Final = 500  # tests spent on finding a shorter difference
+_MOST_CHECKS: Final = 4000  # separators that are worked out for one sequence
 _BLOCKED: Final = object()
 
 
@@ -122,7 +124,7 @@ class Examination:
         state = start
         for at in range(1, len(word)):
             others = (other for other in suite.access if separators.classes[other] != separators.classes[state])
-            checks = {separators.between(state, other) for other in others}
+            checks = {separators.between(state, other) for other in islice(others, _MOST_CHECKS // len(word) + 1)}
             for shortcut in (
                 suite.access[state] + word[at:],
                 word[:at] + word[at + 1 :],

@@ -26,6 +26,7 @@ class Trial(Session):
         super().__init__(steps, seed=seed)
         self._atlas, self._extra_states = atlas, extra_states
         self.examination: Examination | None = None
+        self.sent: list[Label] = []  # in the test that is running
         self.actions: list[Label] = []  # the system's, as the machine spells them
 
     def join(self, hello: Hello) -> Worker:
@@ -46,10 +47,10 @@ class _Examiner(Worker):
     """Makes the requests of a script, and learns nothing."""
 
     def __init__(
-        self, session: Session, seed: int, examination: Examination, own: dict[Label, Label], spellings: Spellings
+        self, session: Trial, seed: int, examination: Examination, own: dict[Label, Label], spellings: Spellings
     ) -> None:
         super().__init__(session, seed)
-        self._own = own
+        self._own, self._sent = own, session.sent
         self._known = {theirs: ours for ours, theirs in own.items()}
         self._spelled = lru_cache(1 << 16)(spellings.match)
         self._script = examination.script()
@@ -60,7 +61,9 @@ class _Examiner(Worker):
         if self._session.stopped:
             return STOP
         if self._next is RESET:
+            self._sent.clear()
             return RESET
+        self._sent.append(self._next)
         self._session.requested += 1
         return self._own[self._next]
 

@@ -53,8 +53,8 @@ def _lines(machine: StateMachine) -> Iterator[str]:
     for response, name in labels.items():
         yield f'label "{name}" = r={numbers[response]};' + _remark(response, name)
     allowed = [machine.masks.get(state, atlas.actions) for state in range(machine.states)]
-    yield f'label "ended" = {_among(state for state, own in enumerate(allowed) if not own)};'
-    unfinished = (state for state, own in enumerate(allowed) if len(atlas.cells[state]) < len(own))
+    yield f'label "ended" = {_among([state for state, own in enumerate(allowed) if not own])};'
+    unfinished = [state for state, own in enumerate(allowed) if len(atlas.cells[state]) < len(own)]
     yield f'label "untried" = {_among(unfinished)};'
     yield '\nrewards "steps"'
     tried = {move.action for move in machine.transitions}
@@ -62,7 +62,10 @@ def _lines(machine: StateMachine) -> Iterator[str]:
     yield "endrewards" if tried else "  [] true : 0;\nendrewards"
 
 
-def _among(states: Iterable[int]) -> str:
+def _among(states: list[int]) -> str:
+    """In halves, since Storm cannot evaluate a chain of thousands."""
+    if len(states) > 64:
+        return f"({_among(states[: len(states) // 2])}) | ({_among(states[len(states) // 2 :])})"
     return " | ".join(f"s={state}" for state in states) or "false"
 
 

@@ -1,5 +1,6 @@
 import csv
 import random
+import re
 import sys
 from pathlib import Path
 
@@ -52,6 +53,15 @@ def test_a_live_program_gets_the_tests(ftp, a):
     assert "up to 3 states" in same.json()["notes"][0]
     faulty = ftp.histree("diff", a, "--extra-states", 1, *program, "faulty")  # the fault is a fourth state
     assert (faulty.status, faulty.json()["actions"]) == (3, ["USER", "PASS", "USER", "PWD"])
+
+
+def test_a_crash_is_reported_with_the_actions_that_led_to_it(ftp):
+    Path("server.py").write_text(
+        SERVER.replace("    print(", "    if inside and line == 'PWD': sys.exit(9)\n    print(")
+    )
+    result = ftp.histree("diff", "ftp.dot", "--lines", "--", sys.executable, "-S", "server.py")
+    assert result.status == 1
+    assert re.search(r"exit status 9.\nThe test had sent: .*USER, .*PASS, .*PWD$", result.err)
 
 
 def test_a_system_on_the_wire_gets_the_tests(ftp):
