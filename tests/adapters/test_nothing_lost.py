@@ -53,7 +53,7 @@ def is_mirror(path):
 
 @pytest.mark.parametrize("numbered", [False, True])
 def test_a_second_reply_never_spoils_a_good_model_or_its_log(shell, numbered):
-    files = "--out", "m", "--log", "log.csv"
+    files = "--out", "m", "--log", "log.csv", "--checkpoint", 1000
     with mirror() as address:
         assert shell.histree("explore", address, "--steps", 50, *files).status == 0
     with mirror(twice_at=20, numbered=numbered) as address:
