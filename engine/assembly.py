@@ -7,6 +7,7 @@ from histree.engine.evidence.evidence import Evidence
 from histree.engine.explore.curious import CuriousPolicy
 from histree.engine.explore.policy import Policy
 from histree.engine.explore.uniform import RandomPolicy
+from histree.engine.learners.exact.learner import ExactLearner
 from histree.engine.learners.latent.learner import LatentLearner
 from histree.engine.learners.mdl.learner import MdlLearner
 from histree.engine.learners.mixture import Mixture
@@ -17,7 +18,7 @@ from histree.engine.options import Options
 from histree.engine.record import Record
 from histree.engine.words.alphabets import Alphabets
 
-# With the evidence's, the shares sum to under a half. The rest is room for arrays that double, a snapshot and a save.
+# With the evidence's, the shares sum to about a half. The rest is room for arrays that double, a snapshot and a save.
 
 
 def new_mixture(record: Record, alphabets: Alphabets, evidence: Evidence) -> Mixture:
@@ -30,6 +31,7 @@ def new_mixture(record: Record, alphabets: Alphabets, evidence: Evidence) -> Mix
     if options.depth > 0:  # or else nothing of the past may be remembered
         others.append(MdlLearner(alphabets, evidence, options.memory // 16, options.seed))
         others.append(LatentLearner(record, alphabets, evidence, options.memory // 16))
+        others.append(ExactLearner(record, alphabets, evidence, options.memory // 8))
     return Mixture(evidence, trees, others)
 
 

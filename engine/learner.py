@@ -15,7 +15,14 @@ from histree.engine.evidence.position import Position
 from histree.engine.migration import migrated
 from histree.engine.model.knowledge import Knowledge
 from histree.engine.model.model import Model
-from histree.engine.options import DEFAULT_DEPTH, DEFAULT_MEMORY, Options, checked_options
+from histree.engine.options import (
+    DEFAULT_DEPTH,
+    DEFAULT_EXTRA_STATES,
+    DEFAULT_MEMORY,
+    Options,
+    checked_extra_states,
+    checked_options,
+)
 from histree.engine.record import Record
 from histree.engine.saving.envelope import seal, unseal
 from histree.engine.saving.fields import Fields, Saved, packed, require
@@ -110,6 +117,26 @@ class Learner:
     @property
     def bits_per_step(self) -> float:
         return self.bits / max(self.steps, 1)
+
+    @property
+    def complete_up_to(self) -> int | None:
+        """As `Model.complete_up_to`, and quick enough to read at every step."""
+        proof = self._core.mixture.proof()
+        return None if proof is None else proof[0] + proof[1]
+
+    @property
+    def may_prove(self) -> bool:
+        """Whether a proof could still come. It takes resets, the policy "curious", no noise, and room in memory."""
+        return self.options.policy == "curious" and self._core.mixture.may_prove()
+
+    def is_sure(self, extra_states: object = DEFAULT_EXTRA_STATES) -> bool:
+        """Whether it is proven that no different deterministic system of up to so many more states fits."""
+        wanted, proof = checked_extra_states(extra_states), self._core.mixture.proof()
+        return proof is not None and proof[1] >= wanted
+
+    def aim_for_proof(self, extra_states: object = DEFAULT_EXTRA_STATES) -> None:
+        """Give most steps to the proof until `is_sure(extra_states)`. None goes back to a small share."""
+        self._core.mixture.aim_for_proof(-1 if extra_states is None else checked_extra_states(extra_states))
 
     def act(self, allowed: object = None) -> Any:
         """The next action to take, out of `allowed` if given. A resettable learner may answer `RESET`."""

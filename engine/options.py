@@ -19,6 +19,8 @@ MAX_DEPTH = 256
 DEFAULT_MEMORY = 256 * 2**20
 MIN_MEMORY = 2**16
 DEFAULT_THRESHOLD = 3.0
+DEFAULT_EXTRA_STATES = 1
+MAX_EXTRA_STATES = 1000
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,14 @@ def checked_options(
         memory=_whole("memory (in bytes)", memory, MIN_MEMORY, 2**48),
         threshold=_threshold(threshold, preset),
         resettable=bool(resettable),
+    )
+
+
+def checked_extra_states(value: object) -> int:
+    return (
+        value
+        if type(value) is int and 0 <= value <= MAX_EXTRA_STATES
+        else _whole("extra_states", value, 0, MAX_EXTRA_STATES)
     )
 
 

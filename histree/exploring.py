@@ -22,6 +22,8 @@ def explore(
     steps: int | None = None,
     *,
     seconds: float | None = None,
+    until_sure: bool = False,
+    extra_states: int | None = None,
     learner: Learner | None = None,
     out: FilePath | None = None,
     resume: bool = False,
@@ -42,8 +44,11 @@ def explore(
     "tcp://HOST:PORT", or a command as a list. For one that speaks lines of text, `lines` is its actions, and
     `greeting`, `match`, `silence`, `newline` and `stderr` say how it replies.
 
-    The run ends after `steps` or `seconds`, and after 10,000 steps if given neither. It goes on from `learner`, or with
-    `resume` from the file `out`. `bins`, `mapping`, `reward` and `actions` are those of `histree.world`, `options` are
+    The run ends after `steps` or `seconds`, and after 10,000 steps if given neither. With `until_sure` it ends once
+    no different deterministic system of up to `extra_states` (1) more states can fit: see `Model.complete_up_to`.
+    It goes on from `learner`, or with `resume` from the file `out`.
+
+    `bins`, `mapping`, `reward` and `actions` are those of `histree.world`, `options` are
     those of `Learner`, and the other keywords are those of `histree explore`.
 
     If the run fails or is interrupted after a step, the exception's `learner` attribute holds what was learned,
@@ -54,6 +59,7 @@ def explore(
     world = WorldOptions(bins, mapping, reward, actions)
     target = Target(env, lines=take_lines(lines, options), timeout=timeout, world=world)
     with RunFiles(out, log, resume=resume, force=force) as files:
+        options |= {"until_sure": until_sure, "extra_states": extra_states}
         session = Session(steps, seconds=seconds, learner=files.resumed or learner, **options)
         try:
             run(session, target, files, workers=workers)

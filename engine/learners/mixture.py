@@ -11,8 +11,8 @@ from histree.engine.code_length import log2
 from histree.engine.evidence.evidence import Evidence
 from histree.engine.evidence.position import Position
 from histree.engine.explore.adviser import NO_PROPOSAL, Follower
-from histree.engine.learners.modeller import NO_HYPOTHESIS, Modeller, Rivals
-from histree.engine.model.forecaster import Blend, Forecaster, odds_of
+from histree.engine.learners.modeller import Modeller, Rivals
+from histree.engine.model.forecaster import NO_HYPOTHESIS, Blend, Forecaster, odds_of
 from histree.engine.model.machine import Machine
 from histree.engine.saving.fields import Fields, Saved
 from histree.engine.words.alphabets import Alphabets
@@ -38,7 +38,9 @@ class Mixture(Rivals):
         bits = 0.0 - log2(fallback)  # never -0.0
         archive.charge(bits, fallback * float(archive.now) < 1.0)  # what had come before would have been likelier
         best = 0.0
+        one_suffices = False
         for other in self._others:
+            one_suffices = one_suffices or other.suffices
             best = max(best, other.lead)
         total = odds_of(0.0, best)
         mixed = total * fallback
@@ -53,7 +55,7 @@ class Mixture(Rivals):
                 mixed += odds * probability
                 if other.lead == lead:  # unless it has just worked its lead out afresh
                     other.lead += log2(probability) + bits
-            if archive.now >= other.due:
+            if archive.now >= other.due and (other.suffices or not one_suffices):
                 other.work(self)
         return bits if is_alone else 0.0 - log2(mixed / total)
 
@@ -85,6 +87,20 @@ class Mixture(Rivals):
             if action != NO_PROPOSAL:
                 return action
         return NO_PROPOSAL
+
+    def aim_for_proof(self, extra_states: i64) -> None:
+        for other in self._others:
+            other.aim_for_proof(extra_states)
+
+    def may_prove(self) -> bool:
+        return any(other.may_prove() for other in self._others)
+
+    def proof(self) -> tuple[int, int] | None:
+        for other in self._others:
+            proof = other.proof()
+            if proof is not None:
+                return proof
+        return None
 
     def _guiding(self) -> i64:
         """The index of the best learner that has a machine to plan on, or 0."""

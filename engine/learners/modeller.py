@@ -2,21 +2,17 @@
 
 from __future__ import annotations
 
-from typing import Final
-
 from mypy_extensions import i64
 
 from histree.engine.chance import Chance
 from histree.engine.evidence.position import Position
 from histree.engine.explore.adviser import Adviser
 from histree.engine.explore.policy import Policy
-from histree.engine.model.forecaster import Forecaster
+from histree.engine.model.forecaster import NO_HYPOTHESIS, Forecaster
 from histree.engine.model.machine import Machine
 from histree.engine.options import Options
 from histree.engine.saving.fields import HUGE, Fields, Saved
 from histree.engine.words.alphabets import Alphabets
-
-NO_HYPOTHESIS: Final = -1e300  # as a lead
 
 
 class Rivals(Adviser):
@@ -41,6 +37,7 @@ class Modeller(Adviser):
     def __init__(self, name: str) -> None:
         self.name = name  # under which a file keeps its model
         self.lead = NO_HYPOTHESIS  # the bits by which it beats the contexts. The mixture adds each step's difference
+        self.suffices = False  # whether it is on its way to a machine that agrees with every step, so others may rest
         self.due: i64 = HUGE  # the time from which it has work to do
 
     def observe(self, position: Position, action: i64, response: i64, fallback: float) -> float:
@@ -66,6 +63,17 @@ class Modeller(Adviser):
     def prospect(self) -> float:
         """See `Rivals`."""
         return 0.0
+
+    def aim_for_proof(self, extra_states: i64) -> None:
+        """Put a proof for so many extra states before other experiments, or for -1 do so no longer."""
+
+    def may_prove(self) -> bool:
+        """Whether its experiments could still lead to a proof."""
+        return False
+
+    def proof(self) -> tuple[int, int] | None:
+        """The states of its machine, and how many more a different deterministic system could have and not fit."""
+        return None
 
     def can_guide(self) -> bool:
         return self.guide() is not None

@@ -20,7 +20,7 @@ _FINAL: Final = -2  # where the answers lead that end an episode
 def drawn(knowledge: Knowledge) -> StateMachine:
     """Only what was counted, with the states numbered breadth first from the starts."""
     snapshot = knowledge.snapshot
-    machine, leader = snapshot.machine(), snapshot.blend.leader()
+    machine = snapshot.machine()
     actions, responses = knowledge.actions.labels, knowledge.responses.labels
     endings = Endings(machine)
     edges = [_counted_edges(machine, state) for state in range(machine.states)]
@@ -42,9 +42,9 @@ def drawn(knowledge: Knowledge) -> StateMachine:
         states=len(numbers),
         initial=0,
         transitions=tuple(transitions),
-        bits_saved=leader.saving,
+        bits_saved=snapshot.account().saving,
         starts=tuple([(response_label(knowledge, first), numbers[state], share) for first, state, share in starts]),
-        of_contexts=leader is snapshot.blend.contexts,
+        of_contexts=snapshot.of_contexts,
         actions=tuple(actions),
         masks=masks,
     )

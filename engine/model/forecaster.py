@@ -17,6 +17,7 @@ from histree.engine.saving.fields import Fields
 from histree.engine.vectors import floats
 from histree.engine.words.alphabets import Alphabets
 
+NO_HYPOTHESIS: Final = -1e300  # as a lead
 _FURTHEST_BEHIND: Final = 100.0  # bits, past which a learner's share is too small to show in a float
 _LEAST_ODDS: Final = 2.0**-100
 
@@ -37,6 +38,17 @@ class Rule:
         self.counts = counts
         self.parent = parent  # an index among the rules, or -1
         self.place = 0  # where its forecaster has it
+
+
+@final
+class Account:
+    """The machine that a model shows, and what is known of it."""
+
+    def __init__(self, machine: Machine, saving: float, contradicted: int = 0, complete_up_to: int = -1) -> None:
+        self.machine = machine  # counted
+        self.saving = saving
+        self.contradicted = contradicted  # steps whose answer it rules out
+        self.complete_up_to = complete_up_to  # no other deterministic system of so many states fits; or -1
 
 
 class Forecaster:
@@ -62,6 +74,10 @@ class Forecaster:
 
     def machine(self, archive: Archive, alphabets: Alphabets) -> Machine | None:
         """Counted, over this evidence unless it has counts of its own."""
+        return None
+
+    def account(self, archive: Archive, best_lead: float) -> Account | None:
+        """A machine that is to be shown whichever learner leads, since the evidence is deterministic."""
         return None
 
     def rules(self) -> list[Rule]:
@@ -113,15 +129,17 @@ class Blend:
 
     def __init__(self, contexts: Forecaster, others: list[Forecaster], names: list[str]) -> None:
         self.contexts = contexts
-        self._others = others
+        self._all = others
+        self._others = [other for other in others if other.lead != NO_HYPOTHESIS]
         self._names = names  # of the learners, the contexts' first
         best = self.leader().lead
-        self._odds = vec[float]([odds_of(other.lead, best) for other in others])
+        self._odds = vec[float]([odds_of(other.lead, best) for other in self._others])
         self._contexts_odds = odds_of(0.0, best)
         self._nothing = vec[float]()
 
     def reader(self) -> Blend:
-        return Blend(self.contexts.reader(), [other.reader() for other in self._others], self._names)
+        """It only predicts."""
+        return Blend(self.contexts.reader(), [other.reader() for other in self._others], [])
 
     def advance(self, action: i64, response: i64) -> None:
         self.contexts.advance(action, response)
@@ -150,5 +168,12 @@ class Blend:
                 best = other
         return best
 
+    def account(self, archive: Archive) -> Account | None:
+        for other in self._all:
+            account = other.account(archive, self.leader().lead)
+            if account is not None:
+                return account
+        return None
+
     def dump(self) -> Fields:
-        return {name: each.dump() for name, each in zip(self._names, [self.contexts, *self._others], strict=True)}
+        return {name: each.dump() for name, each in zip(self._names, [self.contexts, *self._all], strict=True)}

@@ -13,8 +13,9 @@ from histree.engine.model.contexts import Context, ranked_contexts, response_lab
 from histree.engine.model.cursor import Cursor
 from histree.engine.model.drawing import drawn
 from histree.engine.model.knowledge import Knowledge
-from histree.engine.model.recalling import recalled
+from histree.engine.model.recalling import labelled, recalled
 from histree.engine.model.state_machine import StateMachine
+from histree.engine.model.witness import conflicting_traces
 from histree.engine.options import Options
 from histree.engine.questions.atlas import Atlas, Event
 from histree.engine.saving.envelope import seal
@@ -109,6 +110,26 @@ class Model:
     def machine(self) -> StateMachine:
         """The state machine. Where the contexts are the shorter description, its states are those contexts."""
         return replace(self._drawn(), masks=dict(self._drawn().masks), events=self._events)
+
+    @property
+    def complete_up_to(self) -> int | None:
+        """No deterministic system of up to so many states fits the evidence, unless it acts as the machine does."""
+        states = self._knowledge.snapshot.account().complete_up_to
+        return None if states < 0 else states
+
+    @property
+    def contradicted(self) -> int:
+        """The steps whose answer the machine rules out. They were outvoted, as slips."""
+        return self._knowledge.snapshot.account().contradicted
+
+    @property
+    def nondeterminism(self) -> tuple[tuple[tuple[Any, Any], ...], ...] | None:
+        """Two episodes that differ only in their last response, each as (action, response) pairs from its start."""
+        snapshot = self._knowledge.snapshot
+        if snapshot.record.has_experimented and not self.options.resettable:
+            return None  # a run may have begun wherever the last one left the system
+        traces = [labelled(self._knowledge, trace) for trace in conflicting_traces(snapshot.chunks())]
+        return tuple(tuple((action, response) for _, action, response in trace) for trace in traces) or None
 
     def _drawn(self) -> StateMachine:
         if self._machine is None:

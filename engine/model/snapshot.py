@@ -7,7 +7,7 @@ from typing import final
 from histree.engine.evidence.archive import Archive
 from histree.engine.evidence.chunk import Chunk
 from histree.engine.evidence.masks import OTHER, Masks
-from histree.engine.model.forecaster import Blend
+from histree.engine.model.forecaster import Account, Blend
 from histree.engine.model.machine import Machine
 from histree.engine.model.masking import Gate, gate_of, split_by_mask
 from histree.engine.model.shown import Shown
@@ -28,15 +28,24 @@ class Snapshot:
         self._archive = archive
         self._positions = positions
         self._shown: Shown | None = None
-        self._machine: Machine | None = None
+        self._account: Account | None = None
+        self.of_contexts = False  # whether the account, once it is made, is of theirs
         self._gate: Gate | None = None
 
+    def account(self) -> Account:
+        """Of the exact machine, or else the leading learner's, or else that of the contexts."""
+        if self._account is None:
+            account, leader = self.blend.account(self._archive), self.blend.leader()
+            if account is None:
+                account = Account(leader.machine(self._archive, self.alphabets) or self.shown().machine, leader.saving)
+                self.of_contexts = leader is self.blend.contexts
+            if not account.machine.is_latent:
+                account.machine = split_by_mask(account.machine, self._archive)
+            self._account = account
+        return self._account
+
     def machine(self) -> Machine:
-        """The leading learner's, or else that of the contexts."""
-        if self._machine is None:
-            machine = self.blend.leader().machine(self._archive, self.alphabets) or self.shown().machine
-            self._machine = machine if machine.is_latent else split_by_mask(machine, self._archive)
-        return self._machine
+        return self.account().machine
 
     def gate(self) -> Gate | None:
         """For one history. None where no action was ever left out."""

@@ -68,6 +68,10 @@ class Tally:
         walk = self._walk(history)
         return walk.state if walk.locator is None else NONE
 
+    def place(self, history: i64, state: i64) -> None:
+        """After a gap, for a caller that knows where the history stands."""
+        self._resume(self._walk(history), state)
+
     def last_response(self, history: i64) -> i64:
         edge = self._walk(history).edge
         return NO_RESPONSE if edge == NONE else self.machine.responses[edge]

@@ -11,13 +11,17 @@ from typing import Any
 import click
 
 from histree.adapters.transports.stdio import prints_to_stderr
+from histree.cli.main import ANSWER_IS_NO
 from histree.cli.options import force_option, json_option, learner_options, out_option
 from histree.cli.output import print_model, progress, warn
 from histree.cli.target_options import ENV_HELP, TargetCommand, lines_options, target_options
 from histree.engine.errors import HistreeError, InputError
+from histree.engine.learners.exact.director import WIDEST
+from histree.engine.options import DEFAULT_EXTRA_STATES, MAX_EXTRA_STATES
+from histree.public import Learner
 from histree.report.numbers import counted
 from histree.run.files import RunFiles
-from histree.run.session import CHECKPOINT_SECONDS, DEFAULT_STEPS, Session
+from histree.run.session import CHECKPOINT_SECONDS, DEFAULT_STEPS, PROOF_STEPS, Session
 from histree.run.targets import Target
 from histree.run.whole import run
 
@@ -30,6 +34,17 @@ from histree.run.whole import run
     help=f"Steps to take in this run.  [default: {DEFAULT_STEPS}, or no limit with --seconds]",
 )
 @click.option("--seconds", type=click.FloatRange(min=0), metavar="S", help="Stop after this long.")
+@click.option(
+    "--until-sure",
+    is_flag=True,
+    help=f"Stop once the machine is proven, or else exit with {ANSWER_IS_NO}. Default --steps: {PROOF_STEPS}.",
+)
+@click.option(
+    "--extra-states",
+    type=click.IntRange(0, MAX_EXTRA_STATES),
+    metavar="K",
+    help=f"With --until-sure: rule out systems of up to K more states.  [default: {DEFAULT_EXTRA_STATES}]",
+)
 @out_option
 @click.option("--resume", is_flag=True, help="Go on from the model in --out, in a new episode.")
 @force_option
@@ -51,6 +66,8 @@ def command(
     target: Target,
     steps: int | None,
     seconds: float | None,
+    until_sure: bool,
+    extra_states: int | None,
     out: Path | None,
     resume: bool,
     force: bool,
@@ -61,6 +78,7 @@ def command(
     options: dict[str, Any],
 ) -> None:
     """Experiment on an environment, and print what was learned."""
+    options |= {"until_sure": until_sure, "extra_states": extra_states}
     files = click.get_current_context().with_resource(RunFiles(out, log, resume=resume, force=force))
     session = Session(steps, seconds=seconds, learner=files.resumed, checkpoint_seconds=checkpoint, **options)
     try:
@@ -81,6 +99,22 @@ def command(
     if session.departure and not session.over:
         warn(f"The run ended after {counted(session.steps_taken, 'step')}: the environment {session.departure}")
     _print_result(session, as_json)
+    if until_sure and not session.is_sure:
+        warn(f"Not sure after {session.steps_taken:,} steps. {_obstacle(session.learner)}")
+        raise click.exceptions.Exit(ANSWER_IS_NO)
+
+
+def _obstacle(learner: Learner) -> str:
+    options = learner.options
+    if learner.may_prove:
+        return "Give it more --steps or --seconds, or fewer --extra-states. With --out, --resume goes on from here."
+    if not options.resettable:
+        return "A proof needs an environment that can be reset."
+    if (options.policy, options.preset) != ("curious", "default") or options.depth == 0:
+        return "A proof needs the default --policy and --preset, and a --depth above 0."
+    if learner.model().nondeterminism is not None:
+        return "The same actions got different answers, so nothing can be proven."
+    return f"The proof does not fit in --memory, or there are over {WIDEST} actions."
 
 
 def _with_note(error: HistreeError, note: str) -> HistreeError:

@@ -11,12 +11,13 @@ from dataclasses import dataclass
 from histree.engine.model.contexts import Context, Event
 from histree.engine.model.model import Model
 from histree.engine.words.labels import ANY, NOTHING, RESET, Label, Mark
-from histree.report.coverage import coverage, evidence
+from histree.report.coverage import completeness, coverage, evidence
 from histree.report.labels import label_names
 from histree.report.numbers import counted, percent, whole_bits
 from histree.report.states import RARE, State, gather_states, state_name
 from histree.report.trend import outcomes, trend
 
+SHOWN_ACTIONS = 6  # of a trace in the verdict
 VERDICTS = {
     "improving": "Still improving",
     "learning": "Still learning",
@@ -100,11 +101,27 @@ class View:
 
     def verdict(self) -> str:
         """How the surprise goes, and then what is known of the machine. Neither is shown without the other."""
-        return f"{self._progress()} {evidence(coverage(self.states), self.has_actions)}"
+        model = self.model
+        tried = evidence(coverage(self.states), self.has_actions, model.contradicted)
+        return f"{self._progress()} {tried} {completeness(model.complete_up_to, model.contradicted, self._conflict())}"
+
+    def _conflict(self) -> str | None:
+        traces = self.model.nondeterminism if self.has_actions and self.model.complete_up_to is None else None
+        if traces is None:
+            return None
+        (_, first), *steps = traces[0]
+        actions = [self.names[action] for action, _ in steps]
+        if len(actions) > SHOWN_ACTIONS:
+            actions[1 : 1 - SHOWN_ACTIONS] = [f"({len(actions) - SHOWN_ACTIONS:,} more)"]
+        start = "a start" if first is NOTHING else f"the start {self.names[first]}"
+        one, other = (self.names[trace[-1][1]] for trace in traces)
+        return f"from {start}, {' '.join(actions)} ended in {one} and also in {other}"
 
     def _progress(self) -> str:
         recent, earlier = self.trend.recent, self.trend.earlier
         verdict = VERDICTS[self.trend.direction]
+        if self.model.complete_up_to is not None:
+            verdict = verdict.removesuffix(", but not proved right")
         if earlier is None:
             return f"{verdict}."
         if self.trend.direction == "learning":
@@ -127,6 +144,8 @@ class View:
         if not self.starts():
             size += f", starting in {state_name(machine.initial)}"
         worth = f"{whole_bits(machine.bits_saved)} bits shorter than the context tree"
+        if machine.bits_saved < 0:
+            worth = "the context tree is shorter so far"
         if machine.of_contexts:
             worth = "made from the contexts" + " that fit in the memory bound" * bool(self.model.contexts_left_out)
         return f"{size}; {worth}.{self.covering(machine.steps)}"

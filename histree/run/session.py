@@ -11,6 +11,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, Final, Protocol
 
 from histree.engine.errors import InputError
+from histree.engine.options import DEFAULT_EXTRA_STATES, checked_extra_states
 from histree.engine.words.labels import NOTHING, RESET, Label, quoted
 from histree.engine.words.vocabulary import listed
 from histree.protocol.errors import ProtocolError
@@ -19,6 +20,7 @@ from histree.public import Learner
 from histree.run.resuming import Translation, check_options, resume
 
 DEFAULT_STEPS: Final = 10_000
+PROOF_STEPS: Final = 1_000_000  # in its place, for as long as a proof that was asked for may still come
 CHECKPOINT_SECONDS: Final = 2.0
 _RUNNING_PER_SAVING: Final = 20  # a large model is saved less often, so that saving stays a small share of the run
 
@@ -37,6 +39,7 @@ class Session:
     """One run of one learner, fed by any number of workers.
 
     It ends after `steps` steps or `seconds` seconds, whichever is first, and after 10,000 steps if given neither.
+    With `until_sure` it ends as soon as no other system of up to `extra_states` more states can fit.
     Without a `learner`, the first environment's alphabets and `options` make one.
     """
 
@@ -47,6 +50,8 @@ class Session:
         seconds: float | None = None,
         learner: Learner | None = None,
         checkpoint_seconds: float = CHECKPOINT_SECONDS,
+        until_sure: bool = False,
+        extra_states: int | None = None,
         **options: Any,
     ) -> None:
         for name, budget in (("steps", steps), ("seconds", seconds), ("checkpoint_seconds", checkpoint_seconds)):
@@ -59,6 +64,10 @@ class Session:
         else:
             check_options(learner, options)
         self.steps: float = steps if steps is not None else DEFAULT_STEPS if seconds is None else math.inf
+        self.extra_states = _aim(until_sure, extra_states)
+        self._has_proof_budget = until_sure and steps is None and seconds is None
+        if self._has_proof_budget:
+            self.steps = PROOF_STEPS
         if seconds == 0:
             self.steps = 0
         self.seconds = math.inf if seconds is None else seconds
@@ -101,6 +110,17 @@ class Session:
     @property
     def in_doubt(self) -> bool:
         return any(worker.in_doubt for worker in self.workers)
+
+    @property
+    def is_sure(self) -> bool:
+        """Whether a proof was asked for, and is complete."""
+        return self.extra_states is not None and self._learner is not None and self._learner.is_sure(self.extra_states)
+
+    def check_proof(self) -> None:
+        if self.is_sure:
+            self.stopped = True
+        elif self._has_proof_budget and self.requested % DEFAULT_STEPS == 0 and not self.learner.may_prove:
+            self.steps = max(self.requested, DEFAULT_STEPS)
 
     def join(self, hello: Hello) -> Worker:
         """Take on one copy of the environment."""
@@ -155,6 +175,7 @@ class Session:
                 self._learner = Learner(hello.actions, hello.responses, **(declared | self._options))
             except InputError as error:
                 raise ProtocolError("alphabet", f"declared alphabets that cannot be used. {error}") from None
+        self._learner.aim_for_proof(self.extra_states)
         self.hello = hello
         if self.open_recorder:
             self.recorder = self.open_recorder(self._learner)
@@ -165,6 +186,12 @@ class Session:
         if worker == 0 and self._steps_before == 0:
             return seed
         return zlib.crc32(f"{seed} {self._steps_before} {worker}".encode()) >> 1
+
+
+def _aim(until_sure: bool, extra_states: int | None) -> int | None:
+    if extra_states is not None and not until_sure:
+        raise InputError("extra_states says how far until_sure goes (--extra-states, --until-sure). Give both.")
+    return checked_extra_states(DEFAULT_EXTRA_STATES if extra_states is None else extra_states) if until_sure else None
 
 
 def _alphabets(hello: Hello) -> tuple[object, ...]:
@@ -187,6 +214,8 @@ class Worker:
     def request(self) -> Any:
         """What to ask of the environment next: an action, `RESET`, or `STOP`."""
         session = self._session
+        if session.extra_states is not None:
+            session.check_proof()
         if session.stopped or session.requested >= session.steps:
             return STOP
         if self._between_episodes:

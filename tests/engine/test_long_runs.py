@@ -28,7 +28,8 @@ def replayed(machine, events):
 
 
 @pytest.mark.parametrize(
-    ("name", "options"), [("protocol", {"resettable": True}), ("maze", {}), ("blinking light", {}), ("episodes", {})]
+    ("name", "options"),
+    [("protocol", {}), ("lock", {"resettable": True}), ("maze", {}), ("blinking light", {}), ("episodes", {})],
 )
 def test_the_counts_are_those_of_running_the_machine_over_the_whole_run(name, options, explored):
     learner, run = explored(name, 40_000, memory=SMALL, **options)
@@ -69,7 +70,7 @@ def test_a_log_of_one_system_and_then_another_keeps_both(run_in):
 
 
 def test_curious_keeps_sampling_how_episodes_start(explored):
-    _, run = explored("protocol", 100_000, resettable=True)
+    _, run = explored("fading light", 100_000, resettable=True)
     resets = [time for time, (action, _) in enumerate(run.events) if action is RESET]
     assert sum(time > 50_000 for time in resets) > 15
     assert max(later - time for time, later in pairwise(resets)) > 5000

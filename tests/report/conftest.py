@@ -24,7 +24,8 @@ class WrittenModel:
     options = Options()
     resets = 1
     steps = context_steps = 4096
-    contexts_left_out = 0
+    contexts_left_out = contradicted = 0
+    complete_up_to = nondeterminism = None
 
     def __init__(self, actions, responses, contexts, machine=None):
         self.actions, self.responses, self.starts = tuple(actions), tuple(responses), {}

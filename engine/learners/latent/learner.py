@@ -19,8 +19,8 @@ from histree.engine.learners.latent.hmm import Hmm
 from histree.engine.learners.latent.moves import has_room
 from histree.engine.learners.latent.reading import Sample
 from histree.engine.learners.latent.search import Search
-from histree.engine.learners.modeller import NO_HYPOTHESIS, Modeller, Rivals
-from histree.engine.model.forecaster import Forecaster
+from histree.engine.learners.modeller import Modeller, Rivals
+from histree.engine.model.forecaster import NO_HYPOTHESIS, Forecaster
 from histree.engine.model.machine import Machine
 from histree.engine.record import Record
 from histree.engine.saving.fields import Fields, Saved, require

@@ -15,10 +15,10 @@ from histree.engine.learners.mdl.fit import MOST_STATES, Fit, has_room
 from histree.engine.learners.mdl.round import Round
 from histree.engine.learners.mdl.sample import choose_chunks, take_sample
 from histree.engine.learners.mdl.tables import machine_of
-from histree.engine.learners.modeller import NO_HYPOTHESIS, Modeller, Rivals
+from histree.engine.learners.modeller import Modeller, Rivals
 from histree.engine.model.belief import Belief
 from histree.engine.model.estimates import Estimates
-from histree.engine.model.forecaster import Forecaster, MachineForecaster
+from histree.engine.model.forecaster import NO_HYPOTHESIS, Forecaster, MachineForecaster
 from histree.engine.model.machine import NONE, Machine
 from histree.engine.saving.fields import Fields, Saved, require
 from histree.engine.words.alphabets import Alphabets

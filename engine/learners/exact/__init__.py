@@ -1,0 +1,1 @@
+"""The learner for systems that answer the same sequence the same way."""

@@ -1,0 +1,87 @@
+"""Getting back to the landmark."""
+
+from __future__ import annotations
+
+from typing import Final, final
+
+from mypy_extensions import i64
+
+from histree.engine.chance import Chance
+from histree.engine.evidence.events import GAP
+from histree.engine.learners.exact.builder import Builder
+from histree.engine.learners.exact.carrier import Carrier
+from histree.engine.learners.exact.ints import NONE
+from histree.engine.learners.exact.landmark import Landmark
+from histree.engine.learners.exact.walker import Walker
+
+_HOPELESS: Final = 64.0  # times the usual number of steps
+_REMOTE: Final = 2.0
+_FIRST_TRY: Final = 18
+_PATIENCE: Final = 9.8  # steps for which the landmark's own actions are tried on average
+
+
+@final
+class Homing:
+    """It follows the hypothesis if it can. Else it repeats the landmark's actions, with random ones now and then."""
+
+    def __init__(self, builder: Builder, landmark: Landmark, chance: Chance) -> None:
+        self._hypothesis = builder.hypothesis
+        self._routes = builder.routes
+        self._landmark = landmark
+        self._chance = chance
+        self.is_lost = False  # whether the landmark seems out of reach
+        self._usual = float(2 * landmark.size() + 8)
+
+    def action(self, walker: Walker, state: i64) -> i64:
+        landmark, detour = self._landmark, walker.detour
+        walker.straying += 1
+        self.is_lost = self.is_lost or float(walker.straying) > _HOPELESS * (self._usual + 16.0)
+        if detour.size == 0 and not (state != NONE and self._is_turn_to_plan(walker) and self._plan(walker, state)):
+            is_astray = walker.straying > _FIRST_TRY and 2 * walker.matched < landmark.size()
+            if is_astray and self._chance.uniform() * _PATIENCE < 1.0:
+                for _ in range(min(i64(1.0 / (1.0 - self._chance.uniform())), walker.straying)):
+                    detour.push(self._chance.below(self._hypothesis.width))
+            else:
+                detour.push(landmark.actions[0 if walker.matched == landmark.size() else walker.matched])
+        action = detour.pop()
+        return action if action < GAP else self._chance.below(self._hypothesis.width)
+
+    def _is_turn_to_plan(self, walker: Walker) -> bool:
+        if walker.straying < walker.replan_at:
+            return False
+        walker.replan_at = walker.straying + 16
+        return True
+
+    def _plan(self, walker: Walker, state: i64) -> bool:
+        routes = self._routes
+        routes.begin(state, NONE)
+        state = routes.draw()
+        while state != NONE and not self._passes(state):
+            state = routes.draw()
+        if state != NONE:
+            routes.way_to(state, walker.detour)
+            walker.detour.extend(self._landmark.actions)
+            walker.detour.reverse()
+        return state != NONE
+
+    def _passes(self, state: i64) -> bool:
+        hypothesis, landmark = self._hypothesis, self._landmark
+        for index in range(landmark.size()):
+            edge = state * hypothesis.width + landmark.actions[index]
+            if state == NONE or landmark.actions[index] >= GAP or hypothesis.answer[edge] != landmark.responses[index]:
+                return False
+            state = hypothesis.target[edge]
+        return True
+
+    def is_remote(self) -> bool:
+        """Whether its own actions mostly lead into some other cycle, which would make a better landmark."""
+        return self._usual > _REMOTE * float(2 * self._landmark.size() + 8)
+
+    def arrive(self, walker: Walker) -> None:
+        if walker.straying > 0:
+            self._usual += (float(walker.straying) - self._usual) / 16.0
+        walker.straying = walker.replan_at = 0
+        walker.detour.clear()
+
+    def carry(self, carrier: Carrier) -> None:
+        self.is_lost, self._usual = carrier.flag(self.is_lost), carrier.number(self._usual)
