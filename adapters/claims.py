@@ -7,6 +7,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import Self
+from weakref import WeakSet
 
 from histree.adapters.files import SaveError, atomic_write, regular_file
 from histree.engine.errors import InputError
@@ -22,6 +23,7 @@ class Claim:
         self._path, self._target = path, regular_file(path)
         self._stand_in = self._target.with_name(f".{self._target.name[-60:]}.claim")
         self._held: dict[int, Path] = {}  # descriptors, each with the name that it was opened by
+        _claims.add(self)
         try:
             while not self._take(self._target if self._target.exists() else self._stand_in):
                 self.release()
@@ -86,3 +88,15 @@ class Claim:
                     if os.path.samestat(os.fstat(descriptor), self._stand_in.stat()):
                         self._stand_in.unlink()
             os.close(descriptor)
+
+
+def _disown_all() -> None:
+    """A process that an environment forks would share the locks, and may outlive the run."""
+    for claim in _claims:
+        while claim._held:
+            os.close(claim._held.popitem()[0])
+
+
+_claims: WeakSet[Claim] = WeakSet()
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_disown_all)

@@ -1,4 +1,5 @@
 import csv
+import multiprocessing
 import os
 import select
 import signal
@@ -128,3 +129,22 @@ def test_a_file_s_name_is_only_text_in_the_page_of_curves(tmp_path):
     page = histree.compare(path, seeds=1, steps=5, workers=1).html()
     assert "a\\x1b[2J&lt;b&gt;" in page
     assert "\x1b" not in page
+
+
+def test_a_process_that_an_environment_forks_keeps_no_lock(shell):
+    context = multiprocessing.get_context("fork")
+    is_up = context.Event()
+    helper = context.Process(target=lambda: is_up.set() or time.sleep(30), daemon=True)
+
+    class Forking:
+        actions = ("a",)
+
+        def step(self, action):
+            helper.start()
+            return is_up.wait(20)
+
+    try:
+        histree.explore(Forking(), 1, log="log.csv")
+        assert histree.explore("maze", 1, log="log.csv", force=True).steps == 1
+    finally:
+        helper.kill()
