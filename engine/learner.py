@@ -299,7 +299,7 @@ class Learner:
         return type(self).from_bytes, (self.to_bytes(),)
 
     def __repr__(self) -> str:
-        return f"<histree.Learner: {self.steps:,} steps, {self.bits_per_step:.3f} bits a step>"
+        return f"<histree.Learner: {self.steps:,} step{'s' * (self.steps != 1)}, {self.bits_per_step:.3f} bits a step>"
 
 
 def knowledge_in(data: bytes) -> Knowledge:
