@@ -17,7 +17,7 @@ MOST_STATES: Final = 256
 TRACE: Final = 1e-3  # a count that stands for none, where 0 could never grow again
 _MOST_NOISE: Final = 0.25  # the share of responses that may be put down to noise, at first
 _STANDING_OUT: Final = 3.0  # nats: about what it costs to name a response
-_MOST_NOVELTY: Final = 0.05  # as a concentration. With more, escapes would stand in for the links that are to be found
+_MOST_NOVELTY: Final = 0.3  # as a concentration. With more, escapes would stand in for the links that are to be found
 
 
 @final

@@ -38,6 +38,7 @@ _FAR_BEHIND: Final = 60.0  # bits, past which a model has no say in the mixture,
 # Work is counted in links and states visited, at about 2 ns each.
 _SLICE: Final = 1_000_000
 _EFFORT: Final = 2.5e7  # times the square root of the events: all the work that splitting may take
+_PATIENCE: Final = 4  # splits in a row that gain nothing
 _PASSES_A_SPLIT: Final = 30.0
 
 
@@ -82,7 +83,7 @@ class LatentLearner(Modeller):
     def work(self, rivals: Rivals) -> None:
         """A sequence that is only watched waits for `search`, which keeps reading it quick."""
         now = self._evidence.archive.now
-        if self._go_on(rivals, 1):
+        if self._go_on(rivals):
             return
         if now >= self._next_look:
             self._look(rivals, self._alphabets.actions > 1 or self._record.has_experimented)
@@ -96,7 +97,7 @@ class LatentLearner(Modeller):
             if self._search is None or not self._search.is_busy():
                 self._look(rivals, now >= _FIRST_LOOK)
                 return self._search is not None and self._search.is_busy()
-        if self._go_on(rivals, 2):
+        if self._go_on(rivals):
             return True
         if self._search is None or self._search.sample.until == now or not self._search.saving() > 0.0:
             return False
@@ -108,7 +109,7 @@ class LatentLearner(Modeller):
         loss = (self._record.bits - self._bits_at_look) / float(max(now - self._last_look, 1))
         self._last_look, self._bits_at_look = now, self._record.bits
         is_in_use = self._hmm is not None
-        self._next_look = now + (now // 8 if is_in_use and now < _YOUNG else now // 2)
+        self._next_look = now + (now // 2 if now > _YOUNG else now // 8 if is_in_use else now // 4)
         if not may_search or not has_room(self._alphabets.actions, self._alphabets.responses, self._room):
             return
         if is_in_use and loss > _LEAST_PROSPECT:
@@ -130,7 +131,7 @@ class LatentLearner(Modeller):
         else:
             self._search.try_more(1)
 
-    def _go_on(self, rivals: Rivals, patience: i64) -> bool:
+    def _go_on(self, rivals: Rivals) -> bool:
         """Do a slice of the search, and say whether there is more to do on this evidence."""
         search = self._search
         if search is None or not search.is_busy():
@@ -151,7 +152,7 @@ class LatentLearner(Modeller):
         best = search.best()
         split_work = 0.0 if best is None else _PASSES_A_SPLIT * float(sample.size * (best.states * 12 + 60))
         if now >= self._next_split and self._spent + split_work < _EFFORT * math.sqrt(float(now)):
-            if search.try_more(patience):
+            if search.try_more(self._patience(search)):
                 return True
             if is_whole or search.saving() <= rivals.best_lead(self) - _FAR_BEHIND:
                 self._rest(search.growth > 0)
@@ -159,6 +160,11 @@ class LatentLearner(Modeller):
             self._take_sample(3 * sample.size)
             return True
         return False
+
+    def _patience(self, search: Search) -> i64:
+        """Splits are random, so a model that has just grown, or beats the contexts on few events, gets several."""
+        is_young = search.sample.until < _FIRST_SAMPLE and search.saving() > 0.0 and self._idle_looks < 2
+        return _PATIENCE if is_young or (search.growth > 0 and search.sample.stride == 1) else 1
 
     def _rest(self, has_grown: bool) -> None:
         """Each search in a row that finds nothing waits for a larger share more of evidence."""

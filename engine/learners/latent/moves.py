@@ -101,9 +101,9 @@ def widened(hmm: Hmm, actions: i64, responses: i64) -> Hmm:
     return wider
 
 
-def by_links(hmm: Hmm) -> Hmm:
-    """The same model with an emitter on each link, so that states which differ only in their response can merge."""
-    twin = Hmm(hmm.states, hmm.actions, hmm.responses, False, hmm.cells, hmm.targets)
+def reshaped(hmm: Hmm) -> Hmm:
+    """The same counts in the other shape: emitters pooled by target, or one on each link so that more states merge."""
+    twin = Hmm(hmm.states, hmm.actions, hmm.responses, not hmm.by_arrival, hmm.cells, hmm.targets)
     twin.counts = hmm.counts
     twin.estimate(True)
     return twin

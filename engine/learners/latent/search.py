@@ -8,7 +8,7 @@ from mypy_extensions import i64
 
 from histree.engine.chance import Chance
 from histree.engine.learners.latent.hmm import Hmm
-from histree.engine.learners.latent.moves import by_links, first_guess, split, widened
+from histree.engine.learners.latent.moves import first_guess, reshaped, split, widened
 from histree.engine.learners.latent.reading import Sample
 from histree.engine.learners.latent.trial import EXPLORING, SETTLING, Trial
 from histree.engine.saving.fields import Fields, Saved, require
@@ -33,7 +33,7 @@ class _Shape:
 
 @final
 class Search:
-    """Both shapes of model are grown side by side, since no small move gives states the emitters of links."""
+    """Both shapes of model are grown side by side, since one often has other states than the other."""
 
     def __init__(self, alphabets: Alphabets, sample: Sample, room: i64, chance: Chance) -> None:
         self.sample = sample
@@ -109,12 +109,12 @@ class Search:
         return True
 
     def _convert(self, leader: _Shape) -> bool:
-        """Try a model whose emitters are states in the other shape too, once for each number of states."""
+        """Try the best model in the other shape too, once for each number of states."""
         hmm = leader.hmm
-        if hmm is None or not hmm.by_arrival or hmm.states == self._converted:
+        if hmm is None or hmm.states == self._converted:
             return False
-        self._turn, self._converted = 1, hmm.states
-        self._trial = Trial(by_links(hmm), self.sample, SETTLING, self._room)
+        self._turn, self._converted = 1 if hmm.by_arrival else 0, hmm.states
+        self._trial = Trial(reshaped(hmm), self.sample, SETTLING, self._room)
         return True
 
     def step(self) -> i64:
