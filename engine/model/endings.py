@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from typing import final
+from typing import Final, final
 
 from librt.vecs import vec
 from mypy_extensions import i64
 
 from histree.engine.model.machine import OUTSIDE, Machine
+
+_DOUBTFUL: Final = 1e-3  # false ends that may be expected, among edges whose response has been seen to go on
 
 
 @final
@@ -25,6 +27,7 @@ class Endings:
         strays = sum([machine.endings[edge] for edge in self._edges if machine.sequels[edge] > 0])
         sequels = sum([machine.sequels[edge] for edge in self._edges])
         self._stray = float(strays) / float(max(strays + sequels, 1))  # the chance that an episode stops after any step
+        self._going_on = {int(machine.responses[edge]) for edge in self._edges if machine.sequels[edge] > 0}
         self._final = vec[bool]([False] * machine.edges())
         if any(machine.endings[edge] > 0 for edge in self._edges):
             actions = [int(machine.actions[machine.cell_of[edge]]) for edge in self._edges]
@@ -42,7 +45,8 @@ class Endings:
         alike = Counter(totals.values())
         for edge, pool in zip(self._edges, pools, strict=True):
             total = totals[pool]
-            if 0 < total == endings[pool] and alike[total] * math.pow(self._stray, float(total)) < 0.5:
+            bar = _DOUBTFUL if self._machine.responses[edge] in self._going_on else 0.5
+            if 0 < total == endings[pool] and alike[total] * math.pow(self._stray, float(total)) < bar:
                 self._final[edge] = True
 
     def is_final(self, edge: i64) -> bool:

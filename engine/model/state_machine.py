@@ -49,6 +49,11 @@ class StateMachine:
         return len(firsts) == len(self.starts) and all(each.probability == 1 for each in self.transitions)
 
     @cached_property
+    def latent(self) -> bool:
+        """Whether one answer may lead to several states, so that the steps leave the state in doubt."""
+        return len({(each.source, each.action, each.response) for each in self.transitions}) < len(self.transitions)
+
+    @cached_property
     def steps(self) -> int:
         """The steps that the counts cover: all of the run, unless events were dropped at the memory bound."""
         return sum(each.count for each in self.transitions)

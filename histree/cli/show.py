@@ -19,6 +19,7 @@ SUFFIXES = {
     ".htm": "html",
     ".prism": "prism",
     ".nm": "prism",
+    ".pomdp": "pomdp",
 }
 
 
@@ -34,7 +35,7 @@ SUFFIXES = {
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="Write the report to this file.")
 @force_option
 def command(file: Path, format: str | None, everything: bool, as_json: bool, out: Path | None, force: bool) -> None:
-    """Print a saved model as text, JSON, DOT, PRISM or a web page.
+    """Print a saved model as text, JSON, DOT, PRISM, a POMDP or a web page.
 
     FILE is what explore or fit saved with --out.
     """

@@ -9,11 +9,11 @@ from histree.engine.learner import Learner
 from histree.engine.model.model import Model
 from histree.engine.words.labels import quoted
 
-FORMATS = ("text", "json", "dot", "html", "prism")
+FORMATS = ("text", "json", "dot", "html", "prism", "pomdp")
 
 
 def render(model: Model | Learner, format: str = "text", *, title: str = "") -> str:
-    """The whole model as "text", "json", "dot", "html" or "prism". `title` heads the page."""
+    """The whole model as "text", "json", "dot", "html", "prism" or "pomdp". `title` heads the page."""
     if isinstance(model, Learner):
         model = model.model()
     if isinstance(model, str | PathLike):
@@ -41,4 +41,8 @@ def render(model: Model | Learner, format: str = "text", *, title: str = "") -> 
             from histree.report.prism import prism_report
 
             return prism_report(model.machine())
+        case "pomdp":
+            from histree.report.pomdp import pomdp_report
+
+            return pomdp_report(model.machine())
     raise InputError(f"There is no format {quoted(format)}. Choose from {', '.join(FORMATS)}.")

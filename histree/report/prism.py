@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from histree.engine.model.state_machine import StateMachine
 from histree.engine.words.labels import NOTHING
-from histree.report.labels import label_text, shortened
+from histree.report.identifiers import identifiers, remark
 
 # The keywords of PRISM and Storm, their built-in labels, and the names that this file uses itself.
 _TAKEN = """A bool C ceil clock const ctmc ctmdp deadlock double dtmc E endinit endinvariant endmodule endobservables
@@ -24,7 +23,7 @@ def prism_report(machine: StateMachine) -> str:
 
 def _lines(machine: StateMachine) -> Iterator[str]:
     atlas = machine.atlas
-    actions, labels = _identifiers(atlas.actions, "a"), _identifiers(atlas.responses, "r")
+    actions, labels = identifiers(atlas.actions, "a", _TAKEN), identifiers(atlas.responses, "r", _TAKEN)
     numbers: dict[Any, int] = {NOTHING: 0} | {response: n for n, response in enumerate(atlas.responses, 1)}
 
     def branches(ways: list[tuple[float, Any, int]]) -> str:
@@ -70,24 +69,5 @@ def _among(states: list[int]) -> str:
 
 
 def _remark(label: object, name: str) -> str:
-    text = shortened(label_text(label), 200).encode("ascii", "backslashreplace").decode()
-    return "" if text == name else f" // {text}"
-
-
-def _identifiers(labels: Iterable[Any], prefix: str) -> dict[Any, str]:
-    """A label that is a free identifier stands as it is. The others come as close as they can."""
-    taken = set(_TAKEN.split())
-    names = {
-        label: label for label in labels if isinstance(label, str) and re.fullmatch(r"[A-Za-z]\w*", label, re.ASCII)
-    }
-    names = {label: name for label, name in names.items() if name not in taken}
-    used = taken | set(names)
-    for number, label in enumerate(labels, 1):
-        if label not in names:
-            name = "_".join(re.findall("[A-Za-z0-9]+", str(label)))[:60]
-            name = name if name[:1].isalpha() and name not in taken else f"{prefix}_{name}"
-            while name in used:
-                name += f"_{number}"
-            used.add(name)
-            names[label] = name
-    return {label: names[label] for label in labels}
+    text = remark(label, name)
+    return text and f" // {text}"

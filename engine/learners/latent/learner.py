@@ -30,6 +30,7 @@ _FIRST_LOOK: Final = 400  # events; fewer cannot pay for a hidden state
 _FIRST_SAMPLE: Final = 8192  # events, on which a search begins. Each later sample is three times as large
 _YOUNG: Final = 1 << 15  # events, up to which refits are cheap, and are made four times as often
 _LONGEST_SAMPLE: Final = 1 << 20
+_MANY_EPISODES: Final = 50  # with fewer, their tree has next to no branches to compare
 _WARMING: Final = 1024  # events, from which a new model finds where each history stands
 _BYTES_PER_ENTRY: Final = 96  # a trial holds a dozen tables
 _LARGEST_TABLE: Final = 1 << 17  # so that estimating a model takes no more than a slice
@@ -67,6 +68,7 @@ class LatentLearner(Modeller):
         self._idle_looks: i64 = 0
         self._next_split: i64 = 0
         self._searched: i64 = 0  # the time at which `search` last began
+        self._merged: i64 = 0  # and at which it last merged the tree of episodes
 
     def observe(self, position: Position, action: i64, response: i64, fallback: float) -> float:
         hmm = self._hmm
@@ -149,17 +151,23 @@ class LatentLearner(Modeller):
             self._take_up(search, rivals)
         if is_whole and now >= self._next_look and self._searched != now:
             return False
+        if self._searched == now and self._merged != now and self._record.resets >= _MANY_EPISODES and is_whole:
+            self._merged = now
+            search.merge_episodes()
+            return True
+        is_near = search.saving() > rivals.best_lead(self) - _FAR_BEHIND
+        # On a part of a log, a model that is still growing may yet overtake contexts that had all of it.
+        goes_further = not is_whole and (is_near or (self._searched == now and search.growth > 0))
         best = search.best()
         split_work = 0.0 if best is None else _PASSES_A_SPLIT * float(sample.size * (best.states * 12 + 60))
         if now >= self._next_split and self._spent + split_work < _EFFORT * math.sqrt(float(now)):
             if search.try_more(self._patience(search)):
                 return True
-            if is_whole or search.saving() <= rivals.best_lead(self) - _FAR_BEHIND:
+            if not goes_further:
                 self._rest(search.growth > 0)
-        if not is_whole and search.saving() > rivals.best_lead(self) - _FAR_BEHIND:
+        if goes_further:
             self._take_sample(3 * sample.size)
-            return True
-        return False
+        return goes_further
 
     def _patience(self, search: Search) -> i64:
         """Splits are random, so a model that has just grown, or beats the contexts on few events, gets several."""
@@ -225,6 +233,7 @@ class LatentLearner(Modeller):
             "idle_looks": self._idle_looks,
             "next_split": self._next_split,
             "searched": self._searched,
+            "merged": self._merged,
             "chance": self._chance.state,
         }
 
@@ -251,6 +260,7 @@ class LatentLearner(Modeller):
         self._next_look, self._last_look = work.integer("next_look"), work.integer("last_look")
         self._spent, self._searched = work.number("spent"), work.integer("searched")
         self._idle_looks, self._next_split = work.integer("idle_looks", 0, 1 << 10), work.integer("next_split")
+        self._merged = work.integer("merged")
         self._chance.state = work.integer("chance")
         if work.has("search"):
             sample = Sample.load(work.part("search").part("sample"), self._evidence.archive)

@@ -68,6 +68,11 @@ def has_room(actions: i64, responses: i64, room: i64) -> bool:
     return _fits(8, 8 * (8 * actions + 1), actions, responses, room)
 
 
+def most_states(actions: i64, responses: i64, room: i64) -> i64:
+    """Of a model with a link for each response."""
+    return min(MOST_STATES, room // (actions * responses * (responses + 1)), i64(math.sqrt(float(room // actions))))
+
+
 def _fits(states: i64, links: i64, actions: i64, responses: i64, room: i64) -> bool:
     return states <= MOST_STATES and max(links * (responses + 1), states * states * actions) <= room
 

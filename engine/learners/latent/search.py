@@ -8,6 +8,7 @@ from mypy_extensions import i64
 
 from histree.engine.chance import Chance
 from histree.engine.learners.latent.hmm import Hmm
+from histree.engine.learners.latent.merging import Merging
 from histree.engine.learners.latent.moves import first_guess, reshaped, split, widened
 from histree.engine.learners.latent.reading import Sample
 from histree.engine.learners.latent.trial import EXPLORING, SETTLING, Trial
@@ -44,6 +45,7 @@ class Search:
         self._chance = chance
         self._shapes = [_Shape(True), _Shape(False)]
         self._trial: Trial | None = None
+        self._merging: Merging | None = None  # which ends in a trial
         self._turn: i64 = 0  # the shape that the trial is for
         self._converted: i64 = 0  # the states of the model that was last tried in the other shape
         self.growth: i64 = 0  # splits that paid, on this sample
@@ -67,7 +69,7 @@ class Search:
         return (self.sample.to_beat - self._leader().bits + description) / self.sample.share - description
 
     def is_busy(self) -> bool:
-        return self._trial is not None
+        return self._trial is not None or self._merging is not None
 
     def move_to(self, sample: Sample) -> None:
         """Refit on other events. The longer shape is left as it is, if it is behind by a whole description."""
@@ -117,8 +119,18 @@ class Search:
         self._trial = Trial(reshaped(hmm), self.sample, SETTLING, self._room)
         return True
 
+    def merge_episodes(self) -> None:
+        self._merging = Merging(self.sample, self._alphabets.actions, self._alphabets.responses, self._room)
+
     def step(self) -> i64:
         """Go on with the trial, and return the work that this took."""
+        merging = self._merging
+        if merging is not None:
+            work = merging.step()
+            if merging.result is not None:
+                self._merging, self._turn = None, 1
+                self._trial = Trial(merging.result, self.sample, SETTLING, self._room)
+            return work
         trial, shape = self._trial, self._shapes[self._turn]
         assert trial is not None
         work = trial.step()
@@ -159,6 +171,7 @@ class Search:
             "turn": self._turn,
             "steps": self._steps,
             "trial": None if self._trial is None else self._trial.dump(),
+            "merging": None if self._merging is None else self._merging.dump(),
             "shapes": [
                 {
                     "hmm": None if shape.hmm is None else shape.hmm.dump(),
@@ -188,5 +201,7 @@ class Search:
             shape.hmm = Hmm.load(part.part("hmm"), self._alphabets) if part.has("hmm") else None
             shape.bits, shape.is_stale = part.number("bits", -1e9), part.flag("is_stale")
             shape.gain, shape.work = part.number("gain"), part.integer("work")
+        if saved.has("merging"):
+            self._merging = Merging.load(saved.part("merging"), self.sample, self._alphabets, self._room)
         if saved.has("trial"):
             self._trial = Trial.load(saved.part("trial"), self.sample, self._alphabets, self._room)
