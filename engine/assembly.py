@@ -28,7 +28,7 @@ def new_mixture(record: Record, alphabets: Alphabets, evidence: Evidence) -> Mix
         return Mixture(evidence, paper, [])
     trees = TreeLearner(alphabets, evidence.window, options.depth, record.one_action, options.memory // 8)
     others: list[Modeller] = []
-    if options.depth > 0:  # or else nothing of the past may be remembered
+    if options.depth > 0 and options.preset != "tree":  # the others may remember any length of past
         others.append(MdlLearner(alphabets, evidence, options.memory // 16, options.seed))
         others.append(LatentLearner(record, alphabets, evidence, options.memory // 16))
         others.append(ExactLearner(record, alphabets, evidence, options.memory // 8))

@@ -13,7 +13,7 @@ from histree.engine.words.labels import quoted
 
 PAPER_POLICIES = ("quick", "counterfactual")
 POLICIES = ("curious", "random", *PAPER_POLICIES)
-PRESETS = ("default", "paper")
+PRESETS = ("default", "tree", "paper")
 DEFAULT_DEPTH = 16
 MAX_DEPTH = 256
 DEFAULT_MEMORY = 256 * 2**20

@@ -32,7 +32,7 @@ _LEARNER_OPTIONS = {
     "preset": click.option(
         "--preset",
         type=click.Choice(PRESETS),
-        help="'paper' is the papers' tree, code and growth rule.  [default: what the policy implies]",
+        help="'tree' is contexts alone, up to --depth. 'paper' is the papers' learner.  [default: by the policy]",
     ),
     "depth": click.option(
         "--depth", type=int, metavar="N", help="The most events that a context looks back.  [default: 16]"

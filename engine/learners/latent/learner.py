@@ -170,9 +170,11 @@ class LatentLearner(Modeller):
         return goes_further
 
     def _patience(self, search: Search) -> i64:
-        """Splits are random, so a model that has just grown, or beats the contexts on few events, gets several."""
-        is_young = search.sample.until < _FIRST_SAMPLE and search.saving() > 0.0 and self._idle_looks < 2
-        return _PATIENCE if is_young or (search.growth > 0 and search.sample.stride == 1) else 1
+        """Splits are random, so a model gets several if it has just grown, or leads on few events or on a whole log."""
+        is_young = search.sample.until < _FIRST_SAMPLE and self._idle_looks < 2
+        if search.saving() > 0.0 and (is_young or self._searched == self._evidence.archive.now):
+            return _PATIENCE
+        return _PATIENCE if search.growth > 0 and search.sample.stride == 1 else 1
 
     def _rest(self, has_grown: bool) -> None:
         """Each search in a row that finds nothing waits for a larger share more of evidence."""

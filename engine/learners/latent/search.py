@@ -152,7 +152,7 @@ class Search:
             return
         if not shape.is_stale:
             self._steps, shape.gain = trial.steps, max(shape.bits - bits, 0.0)
-            if was_leader:
+            if was_leader and (trial.is_split or shape.gain > _WORTHWHILE):
                 self.failures = 0 if shape.gain > _WORTHWHILE else self.failures + 1
                 self.growth += 1 if shape.gain > _WORTHWHILE else 0
         if shape.is_stale or bits < shape.bits:

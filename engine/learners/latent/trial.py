@@ -34,6 +34,7 @@ class Trial:
     def __init__(self, hmm: Hmm, sample: Sample, stage: i64, room: i64) -> None:
         self.hmm = hmm
         self.is_done = False
+        self.is_split = stage == EXPLORING  # as against a model that is only refitted
         self.bits = 1e300  # of the sample, in the latest pass
         self.steps: i64 = 0  # that those are for
         self._sample = sample
@@ -91,6 +92,7 @@ class Trial:
         return {
             "hmm": self.hmm.dump(),
             "bits": self.bits,
+            "is_split": self.is_split,
             "stage": self._stage,
             "passes": self._passes,
             "surveys": self._surveys,
@@ -105,6 +107,7 @@ class Trial:
         trial = Trial(Hmm.load(saved.part("hmm"), alphabets), sample, saved.integer("stage", 0, _FINISHING), room)
         trial.bits, trial._previous = saved.number("bits", -1e3), saved.floats("previous", -1, 0.0, 1e18)
         trial._passes, trial._surveys = saved.integer("passes"), saved.integer("surveys", 0, _MOST_SURVEYS)
+        trial.is_split = saved.flag("is_split")
         trial._reading.restore(saved.part("reading"), alphabets)
         trial._lattice.restore(saved.part("lattice"))
         if trial._stage == _SURVEYING:

@@ -136,13 +136,13 @@ class MdlLearner(Modeller):
             self._set_guide(found if found.states > 1 and (challenges or hidden) else None)
 
     def _schedule(self, is_ahead: bool) -> None:
-        """Rounds are spaced geometrically, but never so far apart that a part of the run could miss them all."""
+        """Rounds are spaced geometrically. While a machine is ahead, no part of the run misses them all."""
         now = self._evidence.archive.now
         if is_ahead:
-            wait = 16 + min(now, now * (self._patience + 1) // 6)
+            wait = 16 + min(now, now * (self._patience + 1) // 6, 2 * _LONGEST_SAMPLE)
         else:
             wait = now // 3 if now < _YOUNG and self._alphabets.actions > 1 else now
-        self._next_round = now + min(wait, 2 * _LONGEST_SAMPLE)
+        self._next_round = now + wait
 
     def _count(self) -> None:
         archive, contest, incumbent = self._evidence.archive, self._contest, self._incumbent

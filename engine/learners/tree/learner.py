@@ -13,7 +13,7 @@ from histree.engine.evidence.window import Window
 from histree.engine.learners.modeller import Modeller
 from histree.engine.learners.tree.forest import CERTAIN, Forest
 from histree.engine.learners.tree.growth import Growth
-from histree.engine.learners.tree.weighting import WeightedTree
+from histree.engine.learners.tree.weighting import PROVEN, WeightedTree
 from histree.engine.model.context_graph import ContextGraph, Words
 from histree.engine.model.forecaster import Forecaster
 from histree.engine.model.machine import Machine, of_contexts
@@ -77,7 +77,7 @@ class TreeLearner(Modeller):
         pending = [(node, 0) for node in store.children.as_dict(ROOT).values()]
         counts: i64 = 0
         for node, level in pending:
-            if tree.odds[node] < 1.0 and len(pending) < _MOST_SURVEYED:
+            if tree.odds[node] <= PROVEN and len(pending) < _MOST_SURVEYED:
                 pending += [(child, level + 1) for child in store.children.as_dict(node).values()]
             elif level > 1:
                 counts += store.counts.size(node)

@@ -60,4 +60,4 @@ def test_merging_alone_finds_a_deterministic_automaton(seed, make):
     while merging.result is None:
         merging.step()
     assert len(reached) <= merging.result.states <= len(reached) + 2  # with the state after the end
-    assert merging.result.steps() == pytest.approx(40_000)
+    assert merging.result.steps() == pytest.approx(40_000, rel=0.01)  # less the episodes that chunks cut
