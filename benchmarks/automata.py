@@ -1,31 +1,32 @@
-"""Steps to learn published automata, with real resets, beside AALpy.
+"""The cost of learning automata, beside AALpy.
 
     python -m benchmarks.automata [FOLDER] [--seeds N] [--only NAME...] [--budget STEPS]
 
-Every learner steps the same world, and is scored on the same probes: histories from a reset that end equally often in
-each state. AALpy's models give probabilities of zero, so the measure is not a divergence.
+- Deterministic: inputs plus resets until the machine is exact, by the judge's `exact.py`, beside the peer that is best
+  for each machine in hindsight. --only takes its groups and machines, and "scale" for time and size.
+- Stochastic, for the DOT files in FOLDER: both learners step the same world, and are scored on the same probes, which
+  are histories from a reset that end equally often in each state. The error is the mean total-variation distance from
+  the true next response. AALpy's stochastic L* runs to its own stopping rule, for each kind of model it offers, and
+  keeps the cheaper of two oracles. We run until our error is as low as its was. Resets are counted apart from steps.
 
-- Stochastic: the error is the mean total-variation distance from the true next response. AALpy's stochastic L* runs to
-  its own stopping rule, for each kind of model it offers, and keeps the cheaper of two oracles. We run until our error
-  is as low as its was.
-- Deterministic: steps until the likeliest response is right at every probe. A judge stops each learner, so AALpy does
-  not pay for a last, fruitless search for a counterexample.
-
-Figures are medians over the seeds. Resets are counted apart from steps.
+Figures are medians over the seeds.
 """
 
 from __future__ import annotations
 
 import argparse
+import json
 import math
 import random
-from collections.abc import Callable, Mapping
+import time
+from collections.abc import Mapping
 from pathlib import Path
-from statistics import median
+from statistics import geometric_mean, median
 from typing import Any, NamedTuple
 
+from benchmarks.judge import judge_module
 from benchmarks.tables import header, row
-from histree import NOTHING
+from histree import NOTHING, RESET, Learner
 from histree.adapters.worlds.dot import read_dot
 from histree.adapters.worlds.table import Table, TableWorld
 from histree.comparing import Probes
@@ -44,10 +45,6 @@ class Cost(NamedTuple):
 
 def variation(law: dict[Any, float], guess: Mapping[Any, float]) -> float:
     return 1 - sum(min(p, guess.get(response, 0.0)) for response, p in law.items())
-
-
-def mistake(law: dict[Any, float], guess: Mapping[Any, float]) -> float:
-    return float(not guess or max(guess, key=guess.__getitem__) not in law)
 
 
 class Hypothesis:
@@ -75,8 +72,6 @@ class Hypothesis:
         if self._state is None:
             return []
         after = self._state.transitions.get(action, [])
-        if not isinstance(after, list):
-            return [(after, self._state.output_fun[action], 1.0)]
         return [way if len(way) == 3 else (way[0], way[0].output, way[1]) for way in after]
 
 
@@ -120,21 +115,7 @@ def stochastic_lstar(table: Table, probes: Probes, seed: int, kind: str) -> Cost
     )
 
 
-def deterministic(table: Table, probes: Probes, seed: int, algorithm: Callable[..., Any]) -> Cost:
-    from aalpy import RandomWMethodEqOracle
-
-    class Judged(RandomWMethodEqOracle):
-        def find_cex(self, hypothesis: Any) -> Any:
-            return super().find_cex(hypothesis) if probes.score(Hypothesis(hypothesis), mistake) else None
-
-    system, actions = counted_system(table, seed), list(table.actions)
-    oracle = Judged(actions, system, walks_per_state=2000, walk_len=10)
-    learned = algorithm(actions, system, oracle, automaton_type="mealy", print_level=0)
-    error = probes.score(Hypothesis(learned), mistake)
-    return Cost(math.inf if error else system.steps, system.resets, error)
-
-
-def ours(table: Table, probes: Probes, seed: int, distance: Any, goals: list[float], budget: int) -> list[Cost]:
+def ours(table: Table, probes: Probes, seed: int, goals: list[float], budget: int) -> list[Cost]:
     """For each goal, the first check at which the error is that low. Checks are a tenth apart."""
     session = Session(0, seed=seed)
     driver = InMemoryDriver(session, TableWorld(table))
@@ -142,7 +123,7 @@ def ours(table: Table, probes: Probes, seed: int, distance: Any, goals: list[flo
     while session.steps < budget and not (curve and curve[-1].error <= min(goals)):
         session.steps = min(budget, session.steps + max(20, session.steps // 10))
         driver.run()
-        curve.append(Cost(session.steps, session.learner.resets, probes.score(session.learner.model(), distance)))
+        curve.append(Cost(session.steps, session.learner.resets, probes.score(session.learner.model(), variation)))
     missed = curve[-1]._replace(steps=math.inf)
     return [next((cost for cost in curve if cost.error <= goal), missed) for goal in goals]
 
@@ -151,21 +132,10 @@ def stochastic_rows(table: Table, seeds: int, budget: int) -> list[list[str]]:
     probes = Probes(table)
     kinds = ["smm"] if table.starts[0].response is NOTHING else ["smm", "mdp"]
     theirs = [[stochastic_lstar(table, probes, seed, kind) for kind in kinds] for seed in range(seeds)]
-    mine = [ours(table, probes, seed, variation, [c.error for c in theirs[seed]], budget) for seed in range(seeds)]
+    mine = [ours(table, probes, seed, [c.error for c in theirs[seed]], budget) for seed in range(seeds)]
     return [
         _row(table, f"stochastic L*, {kind}", [each[n] for each in theirs], [each[n] for each in mine], budget)
         for n, kind in enumerate(kinds)
-    ]
-
-
-def deterministic_rows(table: Table, seeds: int, budget: int) -> list[list[str]]:
-    from aalpy import run_KV, run_Lstar
-
-    probes = Probes(table)
-    mine = [ours(table, probes, seed, mistake, [0.0], budget)[0] for seed in range(seeds)]
-    return [
-        _row(table, name, [deterministic(table, probes, seed, algorithm) for seed in range(seeds)], mine, budget)
-        for name, algorithm in (("L*", run_Lstar), ("KV", run_KV))
     ]
 
 
@@ -178,17 +148,62 @@ def _row(table: Table, peer: str, theirs: list[Cost], mine: list[Cost], budget: 
     return [table.name, str(len(table.rows)), peer, *cells(them, "gave up"), *cells(us, f"over {budget:,}"), share]
 
 
+def exact_table(judge: Any, only: list[str] | None) -> None:
+    peers = json.loads(judge.KEPT.read_text())
+    title = f"Inputs plus resets until the machine is exact: the median of {judge.SEEDS} seeds."
+    header(title, "Machine", "States", "Inputs", "histree", "Best peer", "Gain")
+    for group, tasks in judge.GROUPS.items():
+        gains = []
+        for name, task in tasks.items():
+            if not only or group in only or name in only:
+                peer, machine = peers[name.removeprefix("noisy_")], task.make(random.Random(0))
+                budget = judge.PATIENCE * peer * (3 if task.noise else 1)
+                cost = median(judge.cost_to_learn(task, seed, budget) for seed in range(judge.SEEDS))
+                gains.append(peer / min(cost, budget))
+                row(name, len(machine.rows), machine.inputs, f"{cost:,.0f}", f"{peer:,}", f"{gains[-1]:.2f}")
+        if len(gains) == len(tasks):
+            row(f"**{group}**", "", "", "", "", f"**{geometric_mean(gains):.2f}**")
+
+
+def scale_row(judge: Any, states: int, inputs: int, outputs: int) -> None:
+    """The time is that of acting and observing, with the system's own. Checks are a tenth apart, and left out of it."""
+    system = judge.System(judge.random_mealy(random.Random(0), states, inputs, outputs), random.Random(0))
+    learner, seconds, is_exact = Learner(range(inputs), resettable=True), 0.0, False
+    learner.start()
+    while not is_exact and system.cost < 50 * states * inputs:
+        check, began = max(8 * states * inputs, system.cost * 11 // 10), time.process_time()
+        while system.cost < check:
+            action = learner.act()
+            if action is RESET:
+                system.reset()
+                learner.start()
+            else:
+                learner.observe(action, system.step(action))
+        seconds += time.process_time() - began
+        is_exact = judge.is_exact(learner.model().machine(), system, True)
+    cost = f"{system.cost:,}" if is_exact else f"over {system.cost:,}"
+    row(f"{states:,}", inputs, outputs, cost, f"{seconds:.1f}", f"{1e6 * seconds / system.cost:.0f}")
+
+
 def main(folder: Path = FOLDER, seeds: int = SEEDS, only: list[str] | None = None, budget: int = BUDGET) -> None:
-    paths = [path for path in sorted(folder.glob("*.dot")) if not only or path.stem in only]
-    if not paths:
-        print(f"No DOT files in {folder}. Name a folder of them: python -m benchmarks.automata FOLDER")
-        return
-    titles = "Model", "States", "AALpy", "Its steps", "Resets", "Error", "Our steps", "Resets", "Error"
-    header(f"Beside AALpy, with real resets: the median of {seeds} seeds.", *titles, "Ours / its steps")
-    for path in paths:
-        table = read_dot(path)
-        stochastic = any(len(cell) > 1 for state in table.rows for cell in state)
-        for cells in (stochastic_rows if stochastic else deterministic_rows)(table, seeds, budget):
+    judge = judge_module("exact")
+    if judge:
+        exact_table(judge, only)
+    if judge and (not only or "scale" in only):
+        header(
+            "Random machines, one seed.", "States", "Inputs", "Outputs", "Cost", "CPU seconds", "Microseconds a step"
+        )
+        for size in (100, 5, 5), (500, 5, 5), (2000, 10, 4), (10_000, 5, 5):
+            scale_row(judge, *size)
+    tables = [read_dot(path) for path in sorted(folder.glob("*.dot")) if not only or path.stem in only]
+    tables = [table for table in tables if any(len(cell) > 1 for state in table.rows for cell in state)]
+    if tables:
+        titles = "Model", "States", "AALpy", "Its steps", "Resets", "Error", "Our steps", "Resets", "Error"
+        header(f"Stochastic models, with real resets: the median of {seeds} seeds.", *titles, "Ours / its steps")
+    elif not only:
+        print(f"No stochastic DOT files in {folder}. Name a folder of them: python -m benchmarks.automata FOLDER")
+    for table in tables:
+        for cells in stochastic_rows(table, seeds, budget):
             row(*cells)
 
 

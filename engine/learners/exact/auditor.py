@@ -11,7 +11,7 @@ from histree.engine.learners.exact.carrier import Carrier
 from histree.engine.learners.exact.ints import NONE, Ints
 
 _DOUBTFUL: Final = 0.034  # the chance of a rival
-_BOLD_DOUBTFUL: Final = 0.027
+_BOLD_DOUBTFUL: Final = 0.021
 _MOST_CHECKS: Final = 9
 
 

@@ -16,8 +16,8 @@ from histree.engine.learners.exact.tree import APART, SAME
 _TRUSTED: Final = 4  # occurrences of an edge, from which one step against it may be a slip and the edge no mere guess
 _THIN: Final = 2  # occurrences of an edge, below which it is reopened without proof
 _RECENT: Final = 7  # steps before a conflict, among which such an edge is looked for
-_PLAUSIBLE: Final = 0.55  # the chance that another target needs for that
-_UNEXPLAINED: Final = 0.0008
+_PLAUSIBLE: Final = 0.53  # the chance that another target needs for that
+_UNEXPLAINED: Final = 0.0006
 _FURTHEST: Final = 4096  # steps before a conflict that are searched
 
 

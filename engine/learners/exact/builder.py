@@ -18,20 +18,23 @@ from histree.engine.learners.exact.routes import Routes
 from histree.engine.learners.exact.tree import SAME, Tree
 
 _MOST_VISITS: Final = 3  # to an open edge, after which the best guess is taken
-_BOLD_VISITS: Final = 6
-_POSTPONED: Final = 1
-_BOLD_PROOF: Final = 0.16
+_BOLD_VISITS: Final = 5
+_POSTPONED: Final = 0
+_BOLD_PROOF: Final = 0.21
 _TWIN_VISITS: Final = 1
-_TWIN: Final = 0.19
+_TWIN: Final = 0.2
 _COMPARED: Final = 32  # conflicts, of which the oldest node is taken, as it tends to be the nearest to a start
 _POLLED: Final = 64  # anchors that are asked what they were asked
 _DOUBT: Final = 0.011  # the chance of a wrong target that is accepted
-_BOLD_DOUBT: Final = 0.038
+_BOLD_DOUBT: Final = 0.05
 _NEW_DOUBT: Final = 0.43  # the chance of an old state, below which a new one is put to the proof
-_BOLD_NEW_DOUBT: Final = 0.014
-_FIRST_PROVEN: Final = 9  # states
+_BOLD_NEW_DOUBT: Final = 0.01
+_MOST_LIKENESS: Final = 0.6
+_DUE_OLD: Final = 0.76
+_DUE_NEW: Final = 0.68
+_FIRST_PROVEN: Final = 7  # states
 _STATES_PER_FAULT: Final = 1.6
-_MOST_SUSPICIONS: Final = 2
+_MOST_SUSPICIONS: Final = 3
 
 
 @final
@@ -72,7 +75,8 @@ class Builder:
 
     def is_bold(self) -> bool:
         faults = float(self.blame.culprits.size)
-        return self.tree.needed == 1 and float(self.hypothesis.live - _FIRST_PROVEN) >= _STATES_PER_FAULT * faults
+        is_irregular = self.tree.needed == 1 and self.hypothesis.likeness() < _MOST_LIKENESS
+        return is_irregular and float(self.hypothesis.live - _FIRST_PROVEN) >= _STATES_PER_FAULT * faults
 
     def most_visits(self) -> i64:
         return _BOLD_VISITS if self.is_bold() else _MOST_VISITS
@@ -91,11 +95,13 @@ class Builder:
                 self._abandon()
             elif self.query.is_open():
                 return True
+            elif folding.astray.size > 0:
+                self._repair(folding.astray)
             elif self._suspect != NONE:
                 edge, self._suspect = self._suspect, NONE
                 self.decide(edge)
             elif folding.conflicts.size > 0:
-                self._repair()
+                self._repair(folding.conflicts)
             elif folding.touched.size > 0:
                 self.decide(folding.next_touched())
             else:
@@ -115,7 +121,9 @@ class Builder:
         edge, self._suspect = self._suspect, NONE
         self.query.close()
         self.abandoned += 1
-        if edge != NONE and self.hypothesis.is_open(edge):
+        if self.folding.astray.size > 0:
+            self._unresolved.push(self.folding.astray.pop())
+        elif edge != NONE and self.hypothesis.is_open(edge):
             self.candidates.weigh(edge)
             self._close(edge, self.candidates.best())
         elif self.folding.conflicts.size > 0:
@@ -126,8 +134,8 @@ class Builder:
         nodes = self._unresolved
         return nodes.size > 0 and any(self.folding.is_conflict(nodes[index]) for index in range(nodes.size))
 
-    def _repair(self) -> None:
-        folding, conflicts = self.folding, self.folding.conflicts
+    def _repair(self, conflicts: Ints) -> None:
+        folding = self.folding
         self.tree.work += _COMPARED
         last = conflicts.size - 1
         for index in range(max(0, last - _COMPARED), last):
@@ -157,12 +165,18 @@ class Builder:
         is_plain = is_bold and not candidates.futures.clash and self.blame.suspicions[edge] < _MOST_SUSPICIONS
         if candidates.chance(0) >= 1.0 - (_BOLD_DOUBT if is_bold else _DOUBT):
             self._close(edge, candidates.best())
-        elif is_plain and candidates.novelty >= (2.0 * candidates.chance(0) if is_due else 1.0 - _BOLD_NEW_DOUBT):
+        elif is_plain and candidates.novelty >= (_DUE_NEW if is_due else 1.0 - _BOLD_NEW_DOUBT):
             self._close(edge, NONE)
-        elif is_due and candidates.best() != NONE:
+        elif (
+            is_due
+            and candidates.best() != NONE
+            and (not is_bold or candidates.chance(0) > _DUE_OLD * candidates.novelty)
+        ):
             self._close(edge, candidates.best())
-        elif candidates.best() == NONE or (
-            not is_plain and candidates.novelty >= 1.0 - (_BOLD_PROOF if is_bold else _NEW_DOUBT)
+        elif (
+            is_due
+            or candidates.best() == NONE
+            or (not is_plain and candidates.novelty >= 1.0 - (_BOLD_PROOF if is_bold else _NEW_DOUBT))
         ):
             if self.query.is_open():
                 return False
@@ -183,7 +197,7 @@ class Builder:
 
     def _close(self, edge: i64, state: i64) -> None:
         """Lead the edge that was weighed last to a state, or to a new one for NONE."""
-        self.candidates.prior.learn(state)
+        self.candidates.prior.learn(state, self.is_bold())
         self.visits[edge] = 0
         self.attempts[edge] = 0
         self.folding.retarget(edge, self._add_state(edge, NONE) if state == NONE else state)

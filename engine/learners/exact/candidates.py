@@ -19,8 +19,8 @@ from histree.engine.vectors import floats, integers
 _SAMPLE: Final = 64  # candidates that are asked which action to take
 _LONGEST_PAST: Final = 32
 _MOST_LOCATED: Final = 4096
-_LEAST_WORTH: Final = 0.09  # of an action, as a share of the doubt about the likeliest candidate
-_ONWARD: Final = 0.3  # the extra worth of an action after which the candidates can be followed further
+_LEAST_WORTH: Final = 0.059  # of an action, as a share of the doubt about the likeliest candidate
+_ONWARD: Final = 0.29  # the extra worth of an action after which the candidates can be followed further
 
 
 @final

@@ -24,7 +24,7 @@ _NODE_BYTES: Final = 44
 _EDGE_BYTES: Final = 64
 _SURER_FROM: Final = 10_000  # nodes, among which the same slip twice in a row is no longer unlikely
 _MANY_RESPONSES: Final = 10  # if each has told the next so far, they are taken to name the states
-_MOST_MOVES: Final = 1  # from a landmark that holds to one that is easier to reach
+_MOST_MOVES: Final = 2  # from a landmark that holds to one that is easier to reach
 _LONG_CALM: Final = 500  # steps for each edge
 _PATIENCE: Final = 8  # queries that may be abandoned before it rests
 
@@ -89,9 +89,9 @@ class Director:
             self._heeds_masks = False
             self._begin(landmark, inquiry.hypothesis.width)
         elif landmark.size() > 0 and (recorder.dissent.slips > 0 or inquiry.homing.is_lost):
-            self._scout.refute(landmark, self._archive.now - self._began)
+            self._scout.refute(landmark, 0 if inquiry.builder.is_bold() else self._archive.now - self._began)
             self.inquiry = None
-        elif landmark.size() > 4 and self._moves < _MOST_MOVES and inquiry.homing.is_remote():
+        elif landmark.size() > 1 and self._moves < _MOST_MOVES and inquiry.homing.is_remote():
             self._moves += 1
             self._scout.retry()
             self.inquiry = None
@@ -121,7 +121,7 @@ class Director:
     def _is_wanted(self, inquiry: Inquiry) -> bool:
         """Where the responses name the states, a planner finds them sooner, and goes first."""
         if inquiry.builder.abandoned > self._excused + _PATIENCE:
-            self._excused, self._rests_until = inquiry.builder.abandoned, 2 * self._archive.now
+            self._excused, self._rests_until = inquiry.builder.abandoned, 5 * self._archive.now // 4
         now, calm = self._archive.now, inquiry.experimenter.calm
         if inquiry.tree.needed > 1 and calm > max(now // 2, _LONG_CALM * inquiry.hypothesis.edges()):
             self._rests_until, inquiry.experimenter.calm = 2 * now, 0  # checking each slip takes many resets

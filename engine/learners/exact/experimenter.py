@@ -21,10 +21,10 @@ USUAL_AIM: Final = 1  # extra states
 HOMEWARD: Final = -4  # in place of an action: a step toward the landmark, which may yet tell where the walker is
 _AGAIN: Final = -3  # in place of an action: something was decided, so think before choosing
 _LONGEST_LOOK: Final = 8  # steps beyond an open edge
-_LONGEST_BOLD_LOOK: Final = 11
+_LONGEST_BOLD_LOOK: Final = 10
 _LONGEST_BLIND_LOOK: Final = 48
-_PLACING_DOUBT: Final = 0.017
-_LOCATING_DOUBT: Final = 0.028
+_PLACING_DOUBT: Final = 0.019
+_LOCATING_DOUBT: Final = 0.027
 _BOLD_TOLL: Final = 1
 _EASE: Final = 64  # quiet steps for each edge, after which a reset is taken to cost one more
 _TOLL: Final = 4  # steps that a reset is taken to cost
@@ -188,7 +188,7 @@ class Experimenter:
         elif self._plan_proof(walker, limit):
             return
         else:
-            self._tester.plan(state, toll, plan)
+            self._tester.plan(state, NONE if toll == NONE else max(toll, _TOLL), plan)
             walker.may_coast = self.is_served() and self._tree.size() > self._kept()
         if plan.size == 0:
             plan.push(self._chance.below(hypothesis.width))

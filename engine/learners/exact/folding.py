@@ -28,6 +28,7 @@ class Folding:
         self.latest = Ints()  # for each edge, the head of that list
         self.count = Ints()
         self.conflicts = Ints()  # nodes whose response was not their edge's answer, when last looked at
+        self.astray = Ints()  # those of them on the way that defines a state, which all else depends on
         self.touched = Ints()  # open edges with new occurrences
         self._newer = Ints()
         self._placed = Ints()  # for each node, the state that it has if its edge gives it none
@@ -156,6 +157,8 @@ class Folding:
         state = NONE if edge == NONE else hypothesis.target[edge]
         if self.is_conflict(node):
             self.conflicts.push(node)
+            if hypothesis.is_spanning(edge) and hypothesis.anchor[source] == parent:
+                self.astray.push(node)
             if state != NONE and hypothesis.anchor[state] != node:
                 state = NONE
         elif state != NONE:
@@ -212,4 +215,5 @@ class Folding:
 
     def carry(self, carrier: Carrier) -> None:
         carrier.lists([self.state, self.edge, self.older, self.latest, self.count, self.conflicts, self.touched])
+        carrier.lists([self.astray])
         carrier.lists([self._newer, self._placed, self._is_touched, self._pending, self._changed, self._retiring])

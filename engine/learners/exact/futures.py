@@ -13,9 +13,9 @@ from histree.engine.vectors import floats, integers
 _MOST_STEPS: Final = 256
 _GLANCED: Final = 4  # occurrences of another open edge that are searched for an action
 _SUREST: Final = 1e30  # keeps a product of many ratios finite
-_RISK: Final = 0.17  # that an edge which was taken once leads to the wrong state
-_GLANCE_RISK: Final = 0.0009
-_NEGLIGIBLE: Final = 0.0018
+_RISK: Final = 0.12  # that an edge which was taken once leads to the wrong state
+_GLANCE_RISK: Final = 0.0016
+_NEGLIGIBLE: Final = 0.0021
 _SLIP: Final = 0.01  # the weight of an answer that a state does not explain, and that is not yet believed
 
 

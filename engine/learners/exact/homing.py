@@ -16,8 +16,8 @@ from histree.engine.learners.exact.walker import Walker
 
 _HOPELESS: Final = 64.0  # times the usual number of steps
 _REMOTE: Final = 2.0
-_FIRST_TRY: Final = 18
-_PATIENCE: Final = 9.8  # steps for which the landmark's own actions are tried on average
+_FIRST_TRY: Final = 8
+_PATIENCE: Final = 8.2  # steps for which the landmark's own actions are tried on average
 
 
 @final

@@ -37,6 +37,8 @@ class Hypothesis:
         self._answered = Rows()  # for each action, how many edges give each answer
         self._totals = Ints()  # for each action
         self._totals.cover(width, 0)
+        self._pairs: i64 = 0  # of edges with the same action
+        self._alike_pairs: i64 = 0  # and the same answer
         self._exits = Ints()  # for each state, its edges that are neither loops nor refused
         for _ in range(width):
             self._answered.add_row()
@@ -88,8 +90,10 @@ class Hypothesis:
         state, answer, target = edge // self.width, self.answer[edge], self.target[edge]
         if answer == NONE or self.origin[state] == ENTRY:
             return
-        self._answered.add(edge % self.width, answer, amount)
-        self._totals[edge % self.width] += amount
+        action = edge % self.width
+        self._alike_pairs += amount * (self._answered.add(action, answer, amount) + min(amount, 0))
+        self._pairs += amount * (self._totals[action] + min(amount, 0))
+        self._totals[action] += amount
         if target == state or is_refusal(answer):
             self._exits[state] -= amount
         if target != NONE:
@@ -102,6 +106,10 @@ class Hypothesis:
     def share(self, action: i64, answer: i64) -> float:
         """The chance that a state of which nothing is known gives this answer."""
         return (float(self._answered.get(action, answer, 0)) + 0.5) / (float(self._totals[action]) + 1.5)
+
+    def likeness(self) -> float:
+        """The chance that two states give an action the same answer."""
+        return float(self._alike_pairs + 1) / float(self._pairs + 1)
 
     def access(self, state: i64, actions: Ints) -> i64:
         """Append the way that defines a state, and return the root that it starts from."""
@@ -117,3 +125,4 @@ class Hypothesis:
         self.live, self.edition = carrier.integer(self.live), carrier.integer(self.edition)
         self.arrivals, self.by_answer = carrier.rows(self.arrivals), carrier.rows(self.by_answer)
         self._answered = carrier.rows(self._answered)
+        self._pairs, self._alike_pairs = carrier.integer(self._pairs), carrier.integer(self._alike_pairs)

@@ -18,7 +18,9 @@ from histree.engine.vectors import floats
 _SAMPLE: Final = 4096  # events
 _LONGEST: Final = 32
 _MOST_WORK: Final = 40_000
-_SAFE: Final = 6.8  # bits in a landmark, past which another state is unlikely to mimic it
+_BLIND_SHARE: Final = 0.1  # of its bits that an answer counts for, even where the last response foretold it
+_SAFE: Final = 8.0  # bits in a landmark, past which another state is unlikely to mimic it
+_SAFER: Final = 4.0  # more, for each landmark that has failed
 
 
 @final
@@ -67,9 +69,10 @@ class Survey:
                     self.actions.push(action_of(event))
                     self.responses.push(response_of(event))
         self._work: i64 = 0
-        self.bits = self.prices(True)
+        self.bits = self._prices(True)
+        self.blind_bits = self._prices(False)
 
-    def prices(self, heeds_last: bool) -> vec[float]:
+    def _prices(self, heeds_last: bool) -> vec[float]:
         """The bits of each response given its action, and perhaps the response before it."""
         bits = floats(self.actions.size)
         numbers: dict[int, int] = {}
@@ -98,7 +101,9 @@ class Survey:
                 if self._work > _MOST_WORK:
                     return best
                 bits = self._agreement(group)
-                found = self._lengthened(group, length) if bits > least_bits else None
+                found = (
+                    self._lengthened(group, length, _SAFE + _SAFER * float(len(refuted))) if bits > least_bits else None
+                )
                 if found is not None and found.fingerprint() not in refuted:
                     best, least_bits = found, bits
                 elif bits < 0.0 or found is not None:
@@ -130,24 +135,24 @@ class Survey:
                     alike = by_action.setdefault(self.actions[at], [])
                     if alike and self.responses[alike[0]] != self.responses[at]:
                         return -1.0
-                    bits += self.bits[at] if alike else 0.0
+                    bits += self.bits[at] + _BLIND_SHARE * self.blind_bits[at] if alike else 0.0
                     alike.append(at)
             for alike in by_action.values():
                 if len(alike) > 1:
                     pending.append([at for at in alike if at not in stops])
         return bits
 
-    def _lengthened(self, ends: list[int], length: i64) -> Landmark:
+    def _lengthened(self, ends: list[int], length: i64, safe: float) -> Landmark:
         """What nearly always came before may be what made it safe, so that is taken in too."""
         bits = sum([self.bits[ends[0] - back] for back in range(length)])
         for back in range(length, _LONGEST):
             groups = self._split(ends, back)
             most = max(groups, key=len) if groups else []
-            if bits >= _SAFE or 3 * len(most) < 2 * len(ends):
+            if bits >= safe or 3 * len(most) < 2 * len(ends):
                 break
             ends = most
             bits += self.bits[ends[0] - back]
-            length = back + 1 if self.bits[ends[0] - back] > 1.0 / _SAFE else length
+            length = back + 1 if self.bits[ends[0] - back] > _BLIND_SHARE else length
         landmark = Landmark()
         for at in range(ends[0] + 1 - length, ends[0] + 1):
             landmark.actions.push(self.actions[at])

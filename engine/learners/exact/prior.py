@@ -20,8 +20,9 @@ _NEW: Final = 4
 _GUESSES: Final = 5
 _CASES: Final = 3  # edges with the same action and answer: none, some, or several that all agree
 _POLLED: Final = 128  # states asked where their edge leads, which bounds the work in a large machine
-_MOST_NEW: Final = 1.9  # the odds of a new state
-_HEAD_START: Final = 0.22  # the successes that each guess is granted
+_MOST_NEW: Final = 1.0  # the odds of a new state
+_BOLD_MEMORY: Final = 0.99
+_HEAD_START: Final = 0.12  # the successes that each guess is granted
 _MEMORY: Final = 0.84  # what is left of a success after each later edge
 
 
@@ -95,13 +96,14 @@ class Prior:
         parts[_ANY] = weights[_ANY] / float(hypothesis.states())
         return parts[_LIKE_EDGE] + parts[_LIKE_ANSWER] + parts[_LOOP] + parts[_ANY]
 
-    def learn(self, state: i64) -> None:
+    def learn(self, state: i64, is_bold: bool) -> None:
         """The edge in focus led to this state, or to a new one for NONE."""
         total = 1.0 if state == NONE else self.of(state)
         for guess in range(i64(_GUESSES)):
             part = (1.0 if guess == _NEW else 0.0) if state == NONE else 0.0 if guess == _NEW else self._parts[guess]
             slot = self._case * _GUESSES + guess
-            self._successes[slot] = _MEMORY * self._successes[slot] + part / total
+            memory = _MEMORY if not is_bold else _BOLD_MEMORY
+            self._successes[slot] = memory * self._successes[slot] + part / total
 
     def carry(self, carrier: Carrier) -> None:
         self._successes = carrier.floats(self._successes)

@@ -77,7 +77,7 @@ class Scout:
             return True
         steps = float(max(survey.actions.size, 1))
         by_contexts = (self._bits - before) / float(max(now - marked, 1))
-        by_action, by_last = sum(survey.prices(False)) / steps, sum(survey.bits) / steps
+        by_action, by_last = sum(survey.blind_bits) / steps, sum(survey.bits) / steps
         if now >= _LATE:
             return 2.0 * by_last > by_action or by_contexts < _BAFFLED * by_last
         return marked > 0 and by_contexts >= _BAFFLED * by_action and by_last >= _LEAST_BITS
@@ -110,12 +110,12 @@ class Scout:
         return wanted if best < 2.0 * CONVINCING * float(1 + self._refuted.size) else 0
 
     def refute(self, landmark: Landmark, spent: i64) -> None:
-        """It failed after so many steps. Each failure makes the wait longer, so that chance cannot eat the run."""
+        """It failed, and so many steps were wasted. Each failure makes the wait longer, lest chance eat the run."""
         self._refuted.push(landmark.fingerprint())
-        if self._refuted.size <= _FREE_FAILURES:
+        if self._refuted.size <= (_FREE_FAILURES if spent > 0 else 3 * _FREE_FAILURES):
             self.retry()
         else:
-            self.due = self._archive.now + (spent << min(self._refuted.size - _FREE_FAILURES, 8))
+            self.due = self._archive.now + (max(spent, _LONGEST_PROBE) << min(self._refuted.size - _FREE_FAILURES, 8))
 
     def retry(self) -> None:
         self.due, self._marked = 0, NONE

@@ -12,7 +12,7 @@ from histree.engine.learners.exact.futures import Futures
 from histree.engine.learners.exact.ints import NONE, Ints
 from histree.engine.rows import Rows
 
-_FEW: Final = 96  # states, which are tried one by one
+_FEW: Final = 256  # states, which are tried one by one
 _MOST_POOLED: Final = 1024
 _DEEPEST: Final = 32
 _POLLED: Final = 32  # states of a bin that are asked which action would split it

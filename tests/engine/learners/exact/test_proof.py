@@ -1,0 +1,131 @@
+import itertools
+import json
+import random
+
+import pytest
+
+import histree
+from histree.cli.main import run
+from histree.engine.learner import Learner
+from histree.engine.words.labels import RESET
+
+
+def proven(box, extra_states, seed=0):
+    learner = box.learner(seed=seed)
+    learner.aim_for_proof(extra_states)
+    box.go(learner, 100_000, until=lambda: learner.is_sure(extra_states))
+    assert learner.is_sure(extra_states)
+    return learner
+
+
+def fitting_tables(events, states, actions):
+    """Every table of up to so many states that gives these answers, as far as the events use it. By brute force."""
+    pending = [(0, 0, 1, {})]
+    while pending:
+        time, state, used, ways = pending.pop()
+        while time < len(events):
+            action, response = events[time]
+            way = (0, None) if action is RESET else ways.get((state, action))
+            if way is None:
+                for after in range(min(used + 1, states)):
+                    pending.append((time, state, max(used, after + 1), ways | {(state, action): (after, response)}))
+            if way is None or way[1] != response:
+                break
+            time, state = time + 1, way[0]
+        else:
+            yield [[ways.get((state, action)) for action in range(actions)] for state in range(used)]
+
+
+@pytest.mark.parametrize(("seed", "extra_states"), list(itertools.product(range(8), range(3))))
+def test_every_system_of_the_size_claimed_that_fits_the_evidence_is_the_machine(boxes, seed, extra_states):
+    box = boxes.random(2 + seed % 3, 2, 2, seed)
+    model = proven(box, extra_states, seed).model()
+    assert model.complete_up_to == model.machine().states + extra_states
+    tables = list(fitting_tables(box.events, model.complete_up_to, 2))
+    assert all(boxes(rows).is_learned(model.machine()) for rows in tables)
+    assert tables or len(box.rows) > model.complete_up_to
+
+
+def test_that_search_finds_other_systems_where_the_evidence_proves_nothing(boxes):
+    box = boxes.random(3, 2, 2, seed=1)
+    model = box.go(box.learner(), 25).model()
+    assert model.complete_up_to is None
+    assert not all(boxes(rows).is_learned(model.machine()) for rows in fitting_tables(box.events, 4, 2))
+
+
+def test_no_mutant_with_one_more_state_fits_the_evidence(boxes):
+    box, chance = boxes.handshake(), random.Random(0)
+    machine = proven(box, 1).model().machine()
+    assert box.is_learned(machine)
+    rows = [[None] * 4 for _ in range(machine.states)]
+    for move in machine.transitions:
+        rows[move.source][move.action] = move.target, move.response
+    for state, action, changed in itertools.product(range(machine.states), range(4), range(4)):
+        for target in chance.sample(range(machine.states + 1), 4):
+            mutant = [list(row) for row in (*rows, rows[rows[state][action][0]])]
+            mutant[state][action] = machine.states, rows[state][action][1]
+            mutant[-1][changed] = target, mutant[-1][changed][1]
+            assert not box.fits(mutant) or boxes(mutant).is_learned(machine)
+
+
+def test_a_proof_is_kept_in_files(boxes):
+    learner = proven(boxes.handshake(), 1)
+    for data in learner.to_bytes(), learner.model().to_bytes():
+        twin = Learner.from_bytes(data)
+        assert twin.complete_up_to == twin.model().complete_up_to == 11
+
+
+def test_nothing_is_proven_with_no_reset(boxes):
+    box = boxes.random(5, 2, 2, seed=0)
+    learner = box.go(box.learner(resettable=False), 8000)
+    assert (learner.complete_up_to, learner.may_prove) == (None, False)
+
+
+@pytest.mark.parametrize("value", [-1, 1.5, "1", 10**9])
+def test_a_number_of_extra_states_that_is_none_is_refused(value):
+    with pytest.raises(histree.InputError, match="extra_states must be a whole number"):
+        Learner("ab").is_sure(value)
+
+
+TOGGLE = (
+    'digraph { __start0 -> a; a -> b [label="x/0"]; b -> a [label="x/1"]; a -> a [label="y/0"]; b -> b [label="y/0"] }'
+)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "complete_up_to", "reason"),
+    [
+        ([], 0, 3, ""),
+        (["--extra-states", "3", "--workers", "2"], 0, 5, ""),
+        (["--steps", "20"], 3, None, "Give it more --steps"),
+        (["--policy", "random", "--steps", "200"], 3, None, "--policy"),
+    ],
+)
+def test_until_sure_stops_at_the_proof_or_exits_with_3(arguments, status, complete_up_to, reason, tmp_path, capsys):
+    (tmp_path / "toggle.dot").write_text(TOGGLE)
+    assert run(["explore", str(tmp_path / "toggle.dot"), "--until-sure", "--json", *arguments]) == status
+    output = capsys.readouterr()
+    report = json.loads(output.out)
+    assert (report["complete_up_to"], report["contradicted"]) == (complete_up_to, 0)
+    assert report["steps"] < 2000
+    assert reason in output.err
+
+
+def test_the_verdict_says_how_far_the_proof_has_got(tmp_path):
+    (tmp_path / "toggle.dot").write_text(TOGGLE)
+
+    def verdict(*arguments, **options):
+        return " ".join(str(histree.explore(*arguments, **options)).split())
+
+    assert "Not proven" in verdict(tmp_path / "toggle.dot", 20)
+    assert "no other deterministic system of up to 3 states" in verdict(tmp_path / "toggle.dot", until_sure=True)
+
+
+def test_until_sure_gives_up_early_on_a_coin_and_shows_why(tmp_path, capsys):
+    (tmp_path / "coin.dot").write_text(
+        'digraph { __start0 -> a; a -> a [label="x/0:0.5"]; a -> a [label="x/1:0.5"]; a -> a [label="y/0:1"] }'
+    )
+    assert run(["explore", str(tmp_path / "coin.dot"), "--until-sure"]) == 3
+    output = capsys.readouterr()
+    assert "Not deterministic" in " ".join(output.out.split())
+    assert "Not sure after 10,000 steps. The same actions got different answers" in output.err
