@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from typing import Final
 
 from histree.engine.words.labels import Label, to_label
+from histree.engine.words.noise import has_noise, spelled
 
 _WORDS: Final[dict[str, Label]] = {"true": True, "false": False, "None": None, "null": None}
 _NUMBER: Final = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9]+)?")
@@ -30,6 +31,10 @@ def meaning(label: Label) -> Label:
     return _WORDS.get(label.lower() if label in ("True", "TRUE", "False", "FALSE") else label, label)
 
 
+def _key(label: Label) -> Label:
+    return spelled(label) if has_noise(label) else meaning(label)
+
+
 def _in_python(word: re.Match[str]) -> str:
     return repr(_WORDS[word[0]])
 
@@ -43,11 +48,11 @@ class Spellings:
     def __init__(self, known: Iterable[Label], declared: Iterable[Label] = ()) -> None:
         self._known = dict.fromkeys(known)
         taken = set(declared)
-        self._by_meaning = {meaning(label): label for label in reversed(self._known) if label not in taken}
+        self._by_meaning = {_key(label): label for label in reversed(self._known) if label not in taken}
 
     def match(self, label: Label) -> Label:
         """The known text that spells this typed label, or the known typed label that this text spells, or itself."""
         if label in self._known:
             return label
-        found = self._by_meaning.get(meaning(label), label)
+        found = self._by_meaning.get(_key(label), label)
         return found if isinstance(found, str) != isinstance(label, str) else label

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from histree.engine.chance import Chance
 from histree.engine.evidence.evidence import Evidence
 from histree.engine.explore.curious import CuriousPolicy
 from histree.engine.explore.policy import Policy
 from histree.engine.explore.uniform import RandomPolicy
 from histree.engine.learners.exact.learner import ExactLearner
+from histree.engine.learners.far.learner import FarLearner
 from histree.engine.learners.latent.learner import LatentLearner
 from histree.engine.learners.mdl.learner import MdlLearner
 from histree.engine.learners.mixture import Mixture
@@ -21,7 +24,20 @@ from histree.engine.words.alphabets import Alphabets
 # With the evidence's, the shares sum to about a half. The rest is room for arrays that double, a snapshot and a save.
 
 
-def new_mixture(record: Record, alphabets: Alphabets, evidence: Evidence) -> Mixture:
+class Reading:
+    """Makes the learners that look inside the responses. `labels` is the list of those, which grows."""
+
+    def __init__(self, labels: list[Any]) -> None:
+        self.labels = labels
+
+    def learners(self, record: Record, alphabets: Alphabets, evidence: Evidence) -> list[Modeller]:
+        return [self.far_learner(record, alphabets, evidence)]
+
+    def far_learner(self, record: Record, alphabets: Alphabets, evidence: Evidence) -> FarLearner:
+        return FarLearner(record, alphabets, evidence, self.labels, record.options.memory // 32)
+
+
+def new_mixture(record: Record, alphabets: Alphabets, evidence: Evidence, reading: Reading) -> Mixture:
     options = record.options
     if options.preset == "paper":
         paper = PaperModeller(alphabets, options.depth, options.threshold or 0.0, options.memory // 8)
@@ -32,6 +48,7 @@ def new_mixture(record: Record, alphabets: Alphabets, evidence: Evidence) -> Mix
         others.append(MdlLearner(alphabets, evidence, options.memory // 16, options.seed))
         others.append(LatentLearner(record, alphabets, evidence, options.memory // 16))
         others.append(ExactLearner(record, alphabets, evidence, options.memory // 8))
+        others += reading.learners(record, alphabets, evidence)
     return Mixture(evidence, trees, others)
 
 

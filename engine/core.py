@@ -8,7 +8,7 @@ from typing import final
 from librt.vecs import vec
 from mypy_extensions import i64
 
-from histree.engine.assembly import new_curiosity, new_mixture, new_policy
+from histree.engine.assembly import Reading, new_curiosity, new_mixture, new_policy
 from histree.engine.chance import Chance
 from histree.engine.errors import InputError, ModelFileError
 from histree.engine.evidence.events import (
@@ -39,14 +39,15 @@ from histree.engine.words.labels import quoted
 class Core:
     """It trusts its caller's numbers. In an open alphabet, the next unused number brings in a new word."""
 
-    def __init__(self, record: Record, alphabets: Alphabets) -> None:
+    def __init__(self, record: Record, alphabets: Alphabets, reading: Reading) -> None:
         options = record.options
         self.record = record
         self.alphabets = alphabets
         self.evidence = Evidence(options.memory, options.depth)
         self._resettable = options.resettable
         self._chance = Chance(options.seed + int(alphabets.steps))
-        self.mixture = new_mixture(record, alphabets, self.evidence)
+        self._reading = reading
+        self.mixture = new_mixture(record, alphabets, self.evidence, reading)
         self.policy = new_policy(options, alphabets, self.evidence, self.mixture, self._chance)
         self._appraiser: CuriousPolicy | None = None
 
@@ -119,7 +120,8 @@ class Core:
                 position.latest = twin.evidence.position(position.number).latest
             twin.evidence.positions = self.evidence.positions
             self.alphabets, self.evidence, self.mixture = twin.alphabets, twin.evidence, twin.mixture
-            self._appraiser = None
+            twin.record.become(self.record)  # which its learners hold
+            self.record, self._appraiser = twin.record, None
             self.policy = new_policy(self.record.options, self.alphabets, self.evidence, self.mixture, self._chance)
         self.record.order_checked = self.evidence.archive.now
 
@@ -135,7 +137,7 @@ class Core:
             return self
         alphabets = self.alphabets.copy()
         alphabets.steps = 0
-        twin = Core(Record(record.options, record.one_action), alphabets)
+        twin = Core(Record(record.options, record.one_action), alphabets, self._reading)
         twin.evidence.masks = self.evidence.masks
         twin.mixture.widen()
         shuffle = Shuffle(archive, record.options.seed)
@@ -160,7 +162,9 @@ class Core:
             self.observe(position, action, response_of(episode[index]))
 
     def snapshot(self) -> Snapshot:
-        source = self._reordered()
+        return self.snapshot_of(self._reordered())
+
+    def snapshot_of(self, source: Core) -> Snapshot:
         alphabets, archive = source.alphabets.copy(), source.evidence.archive.copy()
         record = Record.load(Saved(self.record.dump()), alphabets)
         record.order_checked = archive.now
@@ -170,27 +174,32 @@ class Core:
 
     def dump(self) -> Fields:
         """Every later release reads all but `work`, which it may drop."""
+        return {**self.dump_model(), "work": self.dump_work()}
+
+    def dump_model(self) -> Fields:
         return {
             "record": self.record.dump(),
             "alphabets": self.alphabets.dump(),
             "evidence": self.evidence.dump(),
             "model": self.mixture.dump_model(),
-            "work": {"chance": self._chance.state, "learners": self.mixture.dump_work(), "policy": self.policy.dump()},
         }
 
-    @staticmethod
-    def load(saved: Saved) -> Core:
-        if saved.has("work"):
-            try:
-                return Core._load(saved, saved.part("work"))
-            except ModelFileError:
-                pass  # the checksum held, so another release wrote it; a fault in the rest is raised again below
-        return Core._load(saved, None)
+    def dump_work(self) -> Fields:
+        return {"chance": self._chance.state, "learners": self.mixture.dump_work(), "policy": self.policy.dump()}
 
     @staticmethod
-    def _load(saved: Saved, work: Saved | None) -> Core:
+    def load(saved: Saved, reading: Reading) -> Core:
+        if saved.has("work"):
+            try:
+                return Core.restored(saved, saved.part("work"), reading)
+            except ModelFileError:
+                pass  # the checksum held, so another release wrote it; a fault in the rest is raised again below
+        return Core.restored(saved, None, reading)
+
+    @staticmethod
+    def restored(saved: Saved, work: Saved | None, reading: Reading) -> Core:
         alphabets = Alphabets.load(saved.part("alphabets"))
-        core = Core(Record.load(saved.part("record"), alphabets), alphabets)
+        core = Core(Record.load(saved.part("record"), alphabets), alphabets, reading)
         core.evidence.restore(saved.part("evidence"), alphabets.actions, alphabets.responses)
         core.mixture.restore(saved.part("model"), None if work is None else work.part("learners"))
         if work is not None:

@@ -26,6 +26,7 @@ from histree.engine.options import (
 from histree.engine.record import Record
 from histree.engine.saving.envelope import seal, unseal
 from histree.engine.saving.fields import Fields, Saved, packed, require
+from histree.engine.sifting.learner import SiftedReading
 from histree.engine.vectors import counting
 from histree.engine.words.alphabets import Alphabets
 from histree.engine.words.batches import CUT_START, Column, check_lengths, number_labels, number_rows
@@ -69,7 +70,7 @@ class Learner:
         alphabets = Alphabets(
             self._actions.size(), self._responses.size(), self._responses.is_open, self._responses.word_lengths()
         )
-        self._core = Core(Record(options, self._actions.size() == 1), alphabets)
+        self._core = Core(Record(options, self._actions.size() == 1), alphabets, SiftedReading(self._responses.labels))
         self._usable = _Usable(self._actions, counting(self._actions.size()))
         self._own = History(self, 0)  # a final class, so that a step makes no call that a subclass could take over
         self.note = ""  # the caller's own: saved with the learner, and copied to its models
@@ -281,11 +282,12 @@ class Learner:
     @classmethod
     def _load(cls, saved: Saved) -> Self:
         learner = cls(None)
-        core = learner._core = Core.load(saved)
-        learner._actions = Vocabulary.load(saved.part("actions"), "action", core.alphabets.actions)
-        learner._responses = Vocabulary.load(saved.part("responses"), "response", core.alphabets.responses)
-        require(learner._responses.is_open == core.alphabets.is_open, "list of responses")
-        actions = core.alphabets.actions
+        alphabets = Alphabets.load(saved.part("alphabets"))
+        learner._actions = Vocabulary.load(saved.part("actions"), "action", alphabets.actions)
+        learner._responses = Vocabulary.load(saved.part("responses"), "response", alphabets.responses)
+        require(learner._responses.is_open == alphabets.is_open, "list of responses")
+        learner._core = Core.load(saved, SiftedReading(learner._responses.labels))
+        actions = alphabets.actions
         usable = saved.integers("usable", -1, 0, actions - 1) if saved.has("usable") else counting(actions)
         learner._usable = _Usable(learner._actions, usable)
         learner._own = History(learner, 0)

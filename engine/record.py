@@ -44,6 +44,12 @@ class Record:
         if position.age > 0:
             self.endings.add(0, position.word(0), 1)
 
+    def become(self, other: Record) -> None:
+        """Take over the totals of a run with the same options."""
+        self.resets, self.bits, self.starts, self.endings = other.resets, other.bits, other.starts, other.endings
+        self.has_experimented, self.order_checked = other.has_experimented, other.order_checked
+        self._curve, self._milestone = other._curve, other._milestone
+
     def curve(self, steps: i64) -> list[tuple[int, float]]:
         points: list[tuple[int, float]] = []
         milestone: i64 = 1

@@ -25,6 +25,7 @@ _LAZY = {
     "Learner": ("histree.public", "Learner"),
     "Model": ("histree.public", "Model"),
     "ModelFileError": ("histree.engine.errors", "ModelFileError"),
+    "NOISE": ("histree.engine.words.labels", "NOISE"),
     "NOTHING": ("histree.engine.words.labels", "NOTHING"),
     "RESET": ("histree.engine.words.labels", "RESET"),
     "Session": ("histree.run.session", "Session"),
@@ -63,7 +64,7 @@ if TYPE_CHECKING:
     from histree.engine.model.contexts import Context
     from histree.engine.model.state_machine import StateMachine, Transition
     from histree.engine.words.codes import Code, Word
-    from histree.engine.words.labels import ANY, NOTHING, RESET, UNSEEN
+    from histree.engine.words.labels import ANY, NOISE, NOTHING, RESET, UNSEEN
     from histree.exploring import explore
     from histree.fitting import fit
     from histree.loading import load
@@ -88,6 +89,7 @@ else:
 
 __all__ = [
     "ANY",
+    "NOISE",
     "NOTHING",
     "RESET",
     "UNSEEN",

@@ -6,7 +6,7 @@ import random
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import accumulate
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from histree.adapters.environment import Step
 from histree.adapters.worlds.table import forbidden
@@ -37,12 +37,14 @@ class ModelWorld:
             for event in (move.action, move.response), (move.action, ANY), (ANY, move.response):
                 self._alike[event].append(move)
         self._start_bounds = list(accumulate(probability for _, _, probability in self.machine.starts))
+        self._wholes = _wholes(model)
         self.reset(0)
 
     def reset(self, seed: int | None = None) -> Step | None:
         if seed is not None:
             self._random = random.Random(seed)
         [(first, state, _)] = self._random.choices(self.machine.starts, cum_weights=self._start_bounds)
+        first = self._whole(first)
         self.is_cut = False  # whether the episode has ended as by a time limit
         if self._has_starts:
             self._cursor.start(first)
@@ -56,7 +58,7 @@ class ModelWorld:
             raise forbidden(self.name, action, self.allowed)
         if moves := self._answers.get((self.state, action)):
             move = self._draw(moves)
-            response, ending, target = move.response, move.ending, move.target
+            response, ending, target = self._whole(move.response), move.ending, move.target
         else:
             response, ending, target = self._guess(action)
         self._cursor.advance(action, response)
@@ -66,6 +68,13 @@ class ModelWorld:
             return Step(response, done=True)
         return response if mask is None else Step(response, allowed=mask)
 
+    def _whole(self, response: Any) -> Any:
+        """With its noise drawn, among the values that it has been known with."""
+        if response not in self._wholes:
+            return response
+        labels, bounds = self._wholes[response]
+        return self._random.choices(labels, cum_weights=bounds)[0]
+
     def _enter(self, state: int) -> tuple[Label, ...] | None:
         """Go to a state, and return its mask if it has one."""
         self.state, self.allowed = state, self.machine.allowed(state)
@@ -74,16 +83,27 @@ class ModelWorld:
     def _guess(self, action: Label) -> tuple[Label, float, int]:
         """A response, the chance that it ends the episode, and a state that such a response has led to."""
         response: Label = self._cursor.sample(action, self._random.random())
-        same, by_response = self._alike[action, response], self._alike[ANY, response]
+        shown = self.machine.noise.hide(response)
+        same, by_response = self._alike[action, shown], self._alike[ANY, shown]
         ending = _ending(same) if same else max(_ending(self._alike[action, ANY]), _ending(by_response))
         for moves in same, by_response:
             if onward := [move for move in moves if not move.done]:
                 return response, ending, self._draw(onward).target
-        begun = (state for first, state, _ in self.machine.starts if first == response)
+        begun = (state for first, state, _ in self.machine.starts if first == shown)
         return response, ending, next(begun, self.state)
 
     def _draw(self, moves: Sequence[Transition]) -> Transition:
         return moves[0] if len(moves) == 1 else self._random.choices(moves, [move.count for move in moves])[0]
+
+
+def _wholes(model: Model) -> dict[Label, tuple[list[Label], list[float]]]:
+    """For each response with hidden noise, the whole ones and their cumulative weights."""
+    noise = model.noise
+    weights: dict[Label, dict[Label, float]] = defaultdict(dict)
+    for label in model.responses if noise else ():
+        shown, values = noise.split(label)
+        weights[shown][label] = noise.counts.get(values, 1e-9)  # some were only declared, or only began an episode
+    return {shown: (list(own), list(accumulate(own.values()))) for shown, own in weights.items()}
 
 
 def _ending(moves: Sequence[Transition]) -> float:

@@ -27,6 +27,7 @@ class Mixture(Rivals):
 
     def __init__(self, evidence: Evidence, contexts: Modeller, others: list[Modeller]) -> None:
         self.modellers = [contexts, *others]
+        self.fallback = 1.0  # the probability that the contexts gave to the latest step
         self._evidence = evidence
         self._contexts = contexts
         self._others = others
@@ -34,7 +35,7 @@ class Mixture(Rivals):
     def observe(self, position: Position, action: i64, response: i64) -> float:
         """Returns the bits that the step cost beforehand."""
         archive = self._evidence.archive
-        fallback = self._contexts.observe(position, action, response, 0.0)
+        fallback = self.fallback = self._contexts.observe(position, action, response, 0.0)
         bits = 0.0 - log2(fallback)  # never -0.0
         archive.charge(bits, fallback * float(archive.now) < 1.0)  # what had come before would have been likelier
         best = 0.0
@@ -73,6 +74,17 @@ class Mixture(Rivals):
 
     def best_lead(self, asker: Modeller) -> float:
         return max([0.0, *[other.lead for other in self._others if other is not asker]])
+
+    def top_lead(self) -> float:
+        best = 0.0
+        for other in self._others:
+            best = max(best, other.lead)
+        return best
+
+    def is_due(self, time: i64) -> bool:
+        """Whether a learner will have work to do by then."""
+        working = [other for other in self._others if other.suffices] or self._others
+        return any(time >= other.due for other in working)
 
     def prospect(self) -> float:
         return self._contexts.prospect()

@@ -20,11 +20,12 @@ from histree.engine.questions.atlas import NOWHERE, Atlas, Place, likeliest
 from histree.engine.saving.fields import packed
 from histree.engine.vectors import floats, integers
 from histree.engine.words.batches import CUT_START, Column, number_rows
-from histree.engine.words.labels import NOTHING, RESET, quoted
+from histree.engine.words.labels import NOTHING, RESET, quoted, to_label
 from histree.engine.words.vocabulary import ABSENT, Vocabulary, listed
 
 _STRAY_BITS: Final = 32.0  # for a response that a closed alphabet ruled out
 _LONGEST_TRAIL: Final = 1 << 20
+_AKIN: Final = 1 << 21  # added to a known response, for a new one that differs from it only in its noise
 
 
 @final
@@ -74,7 +75,6 @@ class Cursor:
 
     def follow(self, history: object) -> None:
         """Move past (action, response) pairs, oldest first. A label outside a closed alphabet is an error."""
-        actions, responses = self._knowledge.actions, self._knowledge.responses
         for event in listed(history, "A history"):
             if not isinstance(event, tuple | list) and hasattr(event, "tolist"):
                 event = event.tolist()
@@ -82,9 +82,9 @@ class Cursor:
                 raise InputError(f"A history is a list of (action, response) pairs, and {quoted(event)} is none.")
             action, response = event[0], event[1]
             if action is RESET:
-                self._move(START, NO_RESPONSE if response is NOTHING else _declared(responses, response))
+                self._move(START, NO_RESPONSE if response is NOTHING else self._declared(response))
             else:
-                self._move(_declared(actions, action), _declared(responses, response))
+                self._move(_declared(self._knowledge.actions, action), self._declared(response))
 
     def predict(self, action: object) -> dict[Any, float]:
         """The probability of each response to this action."""
@@ -164,8 +164,8 @@ class Cursor:
 
     def _score(self, action: i64, response: i64) -> float:
         bits = _STRAY_BITS
-        if response < len(self._knowledge.every_outcome):
-            self._single[0] = response
+        self._single[0] = self._knowledge.responses.size() if response >= _AKIN else response
+        if self._single[0] < len(self._knowledge.every_outcome):
             bits = -log2(self._forecast(action, self._single)[0])
         self._move(action, response)
         return bits
@@ -180,6 +180,7 @@ class Cursor:
         return self._blend.forecast(self._position, action, responses)
 
     def _move(self, action: i64, response: i64) -> None:
+        response &= _AKIN - 1
         if action == START or action == GAP:
             self._place, self._trail = NOWHERE, vec[i64]()
         if action != GAP:
@@ -193,7 +194,17 @@ class Cursor:
         return _number_or_new(self._knowledge.actions, label)
 
     def _response(self, label: object) -> int:
-        return _number_or_new(self._knowledge.responses, label)
+        return self._or_akin(_number_or_new(self._knowledge.responses, label), label)
+
+    def _declared(self, response: object) -> i64:
+        return self._or_akin(_declared(self._knowledge.responses, response), response)
+
+    def _or_akin(self, number: i64, label: object) -> i64:
+        sieve = self._knowledge.sieve()
+        if sieve is None or number < self._knowledge.responses.size():
+            return number
+        example = sieve.example(to_label(label))
+        return number if example < 0 else _AKIN + example
 
 
 def _number_or_new(vocabulary: Vocabulary, label: object) -> i64:

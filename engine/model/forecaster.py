@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import Final, final
+from typing import Any, Final, final
 
 from librt.vecs import vec
 from mypy_extensions import i64
@@ -11,6 +11,7 @@ from mypy_extensions import i64
 from histree.engine.evidence.archive import Archive
 from histree.engine.evidence.position import Position
 from histree.engine.model.belief import Belief
+from histree.engine.model.causes import Cause
 from histree.engine.model.estimates import Estimates
 from histree.engine.model.machine import Machine
 from histree.engine.saving.fields import Fields
@@ -57,6 +58,7 @@ class Forecaster:
     def __init__(self) -> None:
         self.lead = 0.0  # the bits by which its record is shorter than that of the contexts
         self.saving = 0.0  # the same for its description, when that was last worked out
+        self.has_states = True  # or else it has causes
 
     def reader(self) -> Forecaster:
         """A forecaster that stands where this one does, and is told one history's events through `advance`."""
@@ -79,6 +81,18 @@ class Forecaster:
     def account(self, archive: Archive, best_lead: float) -> Account | None:
         """A machine that is to be shown whichever learner leads, since the evidence is deterministic."""
         return None
+
+    def outdoes(self, rival: Machine) -> bool:
+        """Whether it has causes that explain more than this counted machine does."""
+        return False
+
+    def machine_of_causes(self, archive: Archive, most_edges: i64) -> Machine | None:
+        """None if it would be too large."""
+        return None
+
+    def causes(self, actions: list[Any]) -> list[Cause]:
+        """Of each field. `actions` is their labels."""
+        return []
 
     def rules(self) -> list[Rule]:
         """The MDL tree, parents first."""
@@ -165,6 +179,13 @@ class Blend:
         best = self.contexts
         for other in self._others:
             if other.lead > best.lead:
+                best = other
+        return best
+
+    def leader_with_states(self) -> Forecaster:
+        best = self.contexts
+        for other in self._others:
+            if other.has_states and other.lead > best.lead:
                 best = other
         return best
 

@@ -9,6 +9,7 @@ from dataclasses import replace
 from itertools import chain
 from typing import Any, Self
 
+from histree.engine.model.causes import Cause
 from histree.engine.model.contexts import Context, ranked_contexts, response_label
 from histree.engine.model.cursor import Cursor
 from histree.engine.model.drawing import drawn
@@ -21,6 +22,7 @@ from histree.engine.questions.atlas import Atlas, Event
 from histree.engine.saving.envelope import seal
 from histree.engine.saving.fields import packed
 from histree.engine.words.labels import Label, Mark
+from histree.engine.words.noise import Noise
 
 
 class Model:
@@ -95,17 +97,35 @@ class Model:
 
     def contexts(self) -> tuple[Context, ...]:
         """The MDL tree, with the most bits saved first."""
-        return ranked_contexts(self._knowledge)
+        return ranked_contexts(self._knowledge.told())
+
+    def causes(self) -> tuple[Cause, ...]:
+        """What each field of the response depends on, where that is the shortest description. Otherwise empty."""
+        hidden, actions = self.noise.fields, self._knowledge.actions.labels
+        found = [each.snapshot.blend.leader().causes(actions) for each in (self._knowledge.told(), self._knowledge)]
+        return tuple(cause for cause in found[0] or found[1] if cause.field not in hidden)
+
+    @property
+    def causes_left_out(self) -> bool:
+        """Whether the machine lacks the causes, since it would need too many states. `predict` still uses them."""
+        snapshot = self._knowledge.told().snapshot
+        snapshot.account()
+        return snapshot.lacks_causes
+
+    @property
+    def noise(self) -> Noise:
+        """The fields that tell nothing. The contexts and the machine have `NOISE` in their place."""
+        return self._knowledge.told().noise
 
     @property
     def context_steps(self) -> int:
         """The steps that the contexts' counts cover: all, unless events were dropped at the memory bound."""
-        return sum(sum(rule.counts.values()) for rule in self._knowledge.snapshot.shown().rules)
+        return sum(sum(rule.counts.values()) for rule in self._knowledge.told().snapshot.shown().rules)
 
     @property
     def contexts_left_out(self) -> int:
         """The least visited contexts, which `contexts` leaves to their parents where the memory bound has no room."""
-        return self._knowledge.snapshot.shown().left_out
+        return self._knowledge.told().snapshot.shown().left_out
 
     def machine(self) -> StateMachine:
         """The state machine. Where the contexts are the shorter description, its states are those contexts."""
@@ -114,33 +134,35 @@ class Model:
     @property
     def complete_up_to(self) -> int | None:
         """No deterministic system of up to so many states fits the evidence, unless it acts as the machine does."""
-        states = self._knowledge.snapshot.account().complete_up_to
+        states = -1 if self.noise else self._knowledge.snapshot.account().complete_up_to
         return None if states < 0 else states
 
     @property
     def contradicted(self) -> int:
         """The steps whose answer the machine rules out. They were outvoted, as slips."""
-        return self._knowledge.snapshot.account().contradicted
+        return self._knowledge.told().snapshot.account().contradicted
 
     @property
     def nondeterminism(self) -> tuple[tuple[tuple[Any, Any], ...], ...] | None:
         """Two episodes that differ only in their last response, each as (action, response) pairs from its start."""
-        snapshot = self._knowledge.snapshot
+        knowledge = self._knowledge.told()
+        snapshot = knowledge.snapshot
         if snapshot.record.has_experimented and not self.options.resettable:
             return None  # a run may have begun wherever the last one left the system
-        traces = [labelled(self._knowledge, trace) for trace in conflicting_traces(snapshot.chunks())]
+        traces = [labelled(knowledge, trace) for trace in conflicting_traces(snapshot.chunks())]
         return tuple(tuple((action, response) for _, action, response in trace) for trace in traces) or None
 
     def _drawn(self) -> StateMachine:
         if self._machine is None:
-            self._machine = replace(drawn(self._knowledge), responses=self.responses)
+            told = self._knowledge.told()
+            self._machine = replace(drawn(told), responses=tuple(told.responses.labels), noise=told.noise)
         return self._machine
 
     def _atlas(self) -> Atlas:
         return self._drawn().atlas
 
     def _events(self) -> Iterable[Event]:
-        return chain.from_iterable(recalled(self._knowledge))
+        return chain.from_iterable(recalled(self._knowledge.told()))
 
     def packed_events(self, most: int) -> list[bytes]:
         """Unbroken stretches of the evidence, as 64-bit events. Past about `most` events, they are an even sample."""

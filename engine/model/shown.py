@@ -26,7 +26,7 @@ class Shown:
     """
 
     def __init__(self, contexts: Forecaster, archive: Archive, memory: i64) -> None:
-        most = max(memory // _MEMORY_PER_EDGE, _FEWEST_EDGES)
+        most = most_edges(memory)
         rules = contexts.rules()
         found = len(rules)
         while True:
@@ -42,6 +42,11 @@ class Shown:
         counts, own = _counts_of_rules(machine, rules), [rule.counts for rule in rules]
         for rule, best in zip(rules, counts if _total(counts) >= _total(own) else own, strict=True):
             contexts.recount(rule, best)
+
+
+def most_edges(memory: i64) -> i64:
+    """That a report has room for."""
+    return max(memory // _MEMORY_PER_EDGE, _FEWEST_EDGES)
 
 
 def _counted(rules: list[Rule], archive: Archive, most: i64) -> Machine | None:

@@ -10,7 +10,7 @@ from histree.engine.evidence.masks import OTHER, Masks
 from histree.engine.model.forecaster import Account, Blend
 from histree.engine.model.machine import Machine
 from histree.engine.model.masking import Gate, gate_of, split_by_mask
-from histree.engine.model.shown import Shown
+from histree.engine.model.shown import Shown, most_edges
 from histree.engine.record import Record
 from histree.engine.saving.fields import Fields
 from histree.engine.words.alphabets import Alphabets
@@ -30,19 +30,28 @@ class Snapshot:
         self._shown: Shown | None = None
         self._account: Account | None = None
         self.of_contexts = False  # whether the account, once it is made, is of theirs
+        self.lacks_causes = False  # and whether it had no room for the leader's causes
         self._gate: Gate | None = None
 
     def account(self) -> Account:
         """Of the exact machine, or else the leading learner's, or else that of the contexts."""
         if self._account is None:
-            account, leader = self.blend.account(self._archive), self.blend.leader()
-            if account is None:
-                account = Account(leader.machine(self._archive, self.alphabets) or self.shown().machine, leader.saving)
-                self.of_contexts = leader is self.blend.contexts
+            account = self.blend.account(self._archive) or self._leading_account()
             if not account.machine.is_latent:
                 account.machine = split_by_mask(account.machine, self._archive)
             self._account = account
         return self._account
+
+    def _leading_account(self) -> Account:
+        leader, rival = self.blend.leader(), self.blend.leader_with_states()
+        machine = rival.machine(self._archive, self.alphabets) or self.shown().machine
+        if leader.outdoes(machine):
+            better = leader.machine_of_causes(self._archive, most_edges(self.record.options.memory))
+            if better is not None:
+                return Account(better, leader.saving)
+            self.lacks_causes = True
+        self.of_contexts = rival is self.blend.contexts
+        return Account(machine, rival.saving)
 
     def machine(self) -> Machine:
         return self.account().machine

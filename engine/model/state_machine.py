@@ -17,6 +17,7 @@ from histree.engine.questions.paths import likeliest_responses, shortest_route
 from histree.engine.questions.suites import Suite
 from histree.engine.questions.transition import Transition
 from histree.engine.words.labels import NOTHING, Label, Mark, quoted
+from histree.engine.words.noise import Noise
 
 __all__ = ["StateMachine", "Transition"]
 
@@ -35,6 +36,7 @@ class StateMachine:
     masks: dict[int, tuple[Label, ...]] = field(default_factory=dict, hash=False)  # of the states that forbid any
     responses: tuple[Label, ...] = ()
     events: Callable[[], Iterable[Event]] | None = field(default=None, compare=False, repr=False)  # that were counted
+    noise: Noise = field(default_factory=Noise)  # the fields for which its responses have `NOISE`
 
     def allowed(self, state: int) -> tuple[Label, ...]:
         """The actions that may be taken in a state. The final state has none."""
@@ -45,8 +47,7 @@ class StateMachine:
     @cached_property
     def deterministic(self) -> bool:
         """Whether each state has given each action one answer, with one successor."""
-        firsts = {first for first, _, _ in self.starts}
-        return len(firsts) == len(self.starts) and all(each.probability == 1 for each in self.transitions)
+        return self.atlas.deterministic
 
     @cached_property
     def latent(self) -> bool:
@@ -65,7 +66,7 @@ class StateMachine:
         actions = self.actions or tuple(dict.fromkeys(move.action for move in moves))
         given = self.responses or [*(move.response for move in moves), *(first for first, _, _ in self.starts)]
         responses = [label for label in dict.fromkeys(given) if not isinstance(label, Mark)]
-        return Atlas(self.states, moves, self.starts, actions, responses, self.masks, self.deterministic, self.events)
+        return Atlas(self.states, moves, self.starts, actions, responses, self.masks, self.events, self.noise)
 
     def run(self, actions: Iterable[object]) -> list[Any]:
         """The likeliest response to each action, from the start. From an action with no transition on, `UNSEEN`."""

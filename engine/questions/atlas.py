@@ -6,20 +6,22 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import islice
+from itertools import islice, repeat
 from typing import Any, Final
 
 from histree.engine.errors import InputError
 from histree.engine.questions.transition import Transition
 from histree.engine.words.labels import ANY, RESET, Label, Mark, quoted, to_label
+from histree.engine.words.noise import Noise
 
 Place = tuple[tuple[int, float], ...]  # a belief: the states that a history may be in, each with its probability
 Event = tuple[int, Any, Any]  # a history's number, an action and a response. RESET is a start, and UNSEEN a gap
 
 NOWHERE: Final[Place] = ()
 _NEGLIGIBLE: Final = 1e-9
+_WHOLE: Final = 1.0 - _NEGLIGIBLE
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,8 +34,36 @@ class Atlas:
     actions: Sequence[Label]
     responses: Sequence[Label]
     masks: Mapping[int, tuple[Label, ...]]
-    deterministic: bool
     events: Callable[[], Iterable[Event]] | None
+    noise: Noise
+
+    @cached_property
+    def deterministic(self) -> bool:
+        firsts = {first for first, _, _ in self.starts}
+        return len(firsts) == len(self.starts) and all(each.probability == 1 for each in self.transitions)
+
+    def hiding(self, theirs: Noise) -> Atlas:
+        """With another's noise hidden as well, so that the two can be compared."""
+        if set(theirs.fields) <= set(self.noise.fields):
+            return self
+        hide, events = theirs.hide, self.events
+        moves: dict[object, Transition] = {}
+        for move in self.transitions:
+            key = move.source, move.action, hide(move.response), move.target
+            like = moves.get(key) or replace(move, response=key[2], count=0, probability=0.0)
+            share = like.probability + move.probability
+            moves[key] = replace(like, count=like.count + move.count, probability=1.0 if share > _WHOLE else share)
+        starts: dict[tuple[Any, int], float] = defaultdict(float)
+        for first, state, probability in self.starts:
+            starts[hide(first), state] += probability
+        return replace(
+            self,
+            transitions=list(moves.values()),
+            starts=[(*start, probability) for start, probability in starts.items()],
+            responses=list(dict.fromkeys(map(hide, self.responses))),
+            events=events and (lambda: ((history, did, hide(saw)) for history, did, saw in events())),
+            noise=Noise(tuple(dict.fromkeys(self.noise.fields + theirs.fields))),
+        )
 
     @cached_property
     def cells(self) -> list[dict[Label, list[Transition]]]:
@@ -65,9 +95,13 @@ class Atlas:
     def forbids(self, state: int, action: Label) -> bool:
         return state in self.masks and action not in self.masks[state]
 
+    def label(self, response: object) -> Any:
+        """A response as the machine has it. Its noise may be hidden already."""
+        return self.noise.hide(to_label(self.noise.fill(response, repeat(None)) if self.noise else response))
+
     def known(self, value: object, *kinds: str) -> Label:
         """The value as a label, which must be an "action" or a "response" of the machine."""
-        label = to_label(value)
+        label = self.label(value) if "response" in kinds else to_label(value)
         if not any(label in self._alphabets[kind] for kind in kinds):
             has = " ".join(f"Its {kind}s are {quoted(list(self._alphabets[kind]))}." for kind in kinds)
             raise InputError(f"The machine has no {' or '.join(kinds)} {quoted(label)}. {has}")
@@ -105,6 +139,7 @@ class Atlas:
 
     def follow(self, place: Place, action: Any, response: Any) -> Place:
         """As `advance`, or `begin` for RESET. A step that the machine lacks leads where such steps have led."""
+        response = self.noise.hide(response)
         if action is RESET:
             return self.begin(response) or self.led_to(ANY, response) or self.begin()
         return (

@@ -60,6 +60,7 @@ def shortest_difference(
     With `doubts_other`, only the steps that the other has seen speak for it, however settled it looks.
     """
     threshold = -math.log(checked_rate(false_alarms))
+    one, other = one.hiding(other.noise), other.hiding(one.noise)
     product = _Product(one, other, doubts_other)
     cells: Iterable[_Cell] = product.cells()
     if product.is_noisy:

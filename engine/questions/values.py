@@ -8,6 +8,7 @@ import math
 import random
 from collections import defaultdict
 from collections.abc import Callable
+from itertools import islice
 from numbers import Real
 from typing import Any, Final
 
@@ -17,6 +18,7 @@ from histree.engine.errors import InputError
 from histree.engine.questions.arrays import arrays_of
 from histree.engine.questions.atlas import Atlas, Place
 from histree.engine.words.labels import Label, quoted
+from histree.engine.words.noise import Noise
 
 Reward = Callable[[Any, Any], float]
 
@@ -24,6 +26,7 @@ MOST_HIDDEN_STATES: Final = 500  # beyond these, a belief is valued as if the ne
 _STEEPEST: Final = 0.9999  # stands in for a discount of 1, under which an agent could put off its reward for ever
 _MOST_SWEEPS: Final = 20_000
 _BELIEFS: Final = 256
+_NOISE_VALUES: Final = 1024
 _BELIEF_WORK: Final = 3e10  # multiplications
 
 
@@ -32,7 +35,16 @@ def rewards_of(atlas: Atlas, reward: Reward) -> dict[tuple[Label, Label], float]
     if not callable(reward):
         raise InputError(f"reward is a function of an action and its response, and {quoted(reward)} is none.")
     events = dict.fromkeys((move.action, move.response) for move in atlas.transitions)
-    return {event: checked_reward(reward, *event) for event in events}
+    return {event: _mean_reward(atlas.noise, reward, *event) for event in events}
+
+
+def _mean_reward(noise: Noise, reward: Reward, action: Label, response: Label) -> float:
+    """Over the commonest values of the noise."""
+    if not noise:
+        return checked_reward(reward, action, response)
+    counts = list(islice(noise.values_for(response).items(), _NOISE_VALUES))
+    paid = sum(count * checked_reward(reward, action, noise.fill(response, values)) for values, count in counts)
+    return paid / sum(count for _, count in counts)
 
 
 def checked_reward(reward: Reward, action: Label, response: Label) -> float:

@@ -23,6 +23,7 @@ class Mark(Enum):
     NOTHING = "NOTHING"
     UNSEEN = "UNSEEN"
     ANY = "ANY"
+    NOISE = "NOISE"
 
     def __repr__(self) -> str:
         return f"histree.{self.name}"
@@ -35,6 +36,7 @@ RESET: Final = Mark.RESET  # the action that starts an episode
 NOTHING: Final = Mark.NOTHING  # the first response of an episode that had none
 UNSEEN: Final = Mark.UNSEEN  # every response that an open alphabet has not met
 ANY: Final = Mark.ANY  # an action that a context does not depend on
+NOISE: Final = Mark.NOISE  # any value of a field that tells nothing
 
 
 def to_label(value: object, nesting: int = 0) -> Label:

@@ -118,6 +118,13 @@ class Vocabulary:
     def word_lengths(self) -> vec[i64]:
         return vec[i64]([len(word) for word in self.words() or []])
 
+    def renamed(self, labels: list[Any]) -> Vocabulary:
+        """As open as this one, with other labels, which may hold marks."""
+        twin = Vocabulary(self.kind, None)
+        twin.is_open, twin.labels = self.is_open, labels
+        twin._numbers = {label: number for number, label in enumerate(labels)}
+        return twin
+
     def copy(self) -> Vocabulary:
         twin = Vocabulary(self.kind, None)
         twin.is_open = self.is_open

@@ -11,6 +11,8 @@ from histree.engine.model.state_machine import StateMachine
 from histree.engine.questions.separators import Word
 from histree.engine.questions.suites import Suite
 from histree.engine.words.labels import NOTHING, Label, Mark
+from histree.engine.words.noise import has_noise
+from histree.report.labels import label_json
 
 
 def suite_csv(machine: StateMachine, suite: Suite, words: list[Word]) -> str:
@@ -39,6 +41,8 @@ def suite_csv(machine: StateMachine, suite: Suite, words: list[Word]) -> str:
 
 def _cell(label: Label | Mark) -> str:
     """Text stands as it is, for a harness to send. It is JSON only where a spreadsheet or a terminal would act."""
+    if has_noise(label):
+        return to_json(label_json(label))
     if not isinstance(label, str) or not label.isprintable():
         return to_cell(label)
     starts = [piece.lstrip()[:1] for piece in label.split(";")]  # some spreadsheets split at semicolons

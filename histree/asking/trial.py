@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -39,7 +39,13 @@ class Trial(Session):
             self.examination = Examination(atlas, shared, self._extra_states)
             spellings = Spellings(atlas.responses, hello.responses or ())
             own = dict(zip(self.actions, hello.actions, strict=True))
-            worker = self.workers[-1] = _Examiner(self, worker.take_seed() or 0, self.examination, own, spellings)
+            worker = self.workers[-1] = _Examiner(
+                self,
+                worker.take_seed() or 0,
+                self.examination,
+                own,
+                lambda seen: atlas.noise.hide(spellings.match(seen)),
+            )
         return worker
 
 
@@ -47,12 +53,17 @@ class _Examiner(Worker):
     """Makes the requests of a script, and learns nothing."""
 
     def __init__(
-        self, session: Trial, seed: int, examination: Examination, own: dict[Label, Label], spellings: Spellings
+        self,
+        session: Trial,
+        seed: int,
+        examination: Examination,
+        own: dict[Label, Label],
+        spell: Callable[[Label], Label],
     ) -> None:
         super().__init__(session, seed)
         self._own, self._sent = own, session.sent
         self._known = {theirs: ours for ours, theirs in own.items()}
-        self._spelled = lru_cache(1 << 16)(spellings.match)
+        self._spelled = lru_cache(1 << 16)(spell)
         self._script = examination.script()
         self._next: Any = STOP
         self._tell(None)

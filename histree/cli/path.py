@@ -8,13 +8,14 @@ from typing import Any
 
 import click
 
-from histree.adapters.spelling import Spellings
+from histree.adapters.spelling import Spellings, meaning
 from histree.asking.machines import load_machine
 from histree.cli.answering import answer
 from histree.cli.options import json_option
 from histree.engine.questions.atlas import Atlas
 from histree.engine.questions.paths import Route, shortest_route
 from histree.engine.words.labels import NOTHING, Label
+from histree.engine.words.noise import Noise, has_noise
 from histree.report.labels import label_json, label_names, label_text
 from histree.report.numbers import counted, percent
 from histree.report.table import Column, table
@@ -33,17 +34,18 @@ def command(a: str, goal: str, avoid: tuple[str, ...], as_json: bool) -> None:
     A is a saved model or a DOT file.
     """
     atlas = load_machine(a).atlas
-    barred = [label for text in avoid for label in _meant(text, atlas.actions, atlas.responses)]
-    [response] = _meant(goal, atlas.responses)
+    barred = [label for text in avoid for label in _meant(text, atlas.actions, atlas.responses, noise=atlas.noise)]
+    [response] = _meant(goal, atlas.responses, noise=atlas.noise)
     route = shortest_route(atlas, response, barred)
     result = _data(atlas, route) if as_json else partial(_text, atlas, route, response, barred)
     answer(result, is_no=route is None)
 
 
-def _meant(text: str, *alphabets: Sequence[Label]) -> list[Label]:
+def _meant(text: str, *alphabets: Sequence[Label], noise: Noise) -> list[Label]:
     """The label of each alphabet that a text spells, or else the text."""
     found = [label for labels in alphabets if (label := Spellings(labels).match(text)) in labels]
-    return list(dict.fromkeys(found)) or [text]
+    hidden = noise.hide(meaning(text))
+    return list(dict.fromkeys(found)) or [hidden if has_noise(hidden) else text]
 
 
 def _data(atlas: Atlas, route: Route | None) -> dict[str, Any]:

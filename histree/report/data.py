@@ -9,6 +9,7 @@ from histree.engine.model.contexts import Context
 from histree.engine.model.model import Model
 from histree.engine.model.state_machine import StateMachine
 from histree.report.coverage import coverage
+from histree.report.findings import findings_data
 from histree.report.labels import label_json
 from histree.report.numbers import interval
 from histree.report.states import gather_states
@@ -39,6 +40,7 @@ def data_report(model: Model) -> dict[str, Any]:
         "curve": [[steps, bits] for steps, bits in model.curve],
         "context_steps": model.context_steps,
         "contexts_left_out": model.contexts_left_out,
+        **findings_data(model),
         "tree": [_context(context) for context in contexts],
         "machine": _machine(machine),
     }

@@ -15,6 +15,7 @@ from typing import Any
 from histree.engine.model.model import Model
 from histree.engine.model.state_machine import StateMachine, Transition
 from histree.engine.words.labels import NOTHING, Label
+from histree.report.findings import findings
 from histree.report.labels import label_names, label_text
 from histree.report.numbers import percent
 from histree.report.states import gather_states, state_name
@@ -40,6 +41,7 @@ def _machine(model: Model, machine: StateMachine) -> Iterator[str]:
         return f'{state_name(source)} -> {state_name(target)} [label="{text}"{more}];'
 
     yield f"// AALpy's automaton_type: {'smm' if stochastic else 'mealy'}. Dashed edges are untried guesses."
+    yield from (f"// {line}" for line in findings(model))
     yield 'node [shape=circle, fontname="Helvetica"];'
     yield 'edge [fontname="Helvetica", fontsize=11];'
     for state in states:

@@ -7,8 +7,15 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from histree.engine.words.labels import Mark
+from histree.engine.words.noise import NOISE_TEXT, spelled
 
-_MARKS = {Mark.RESET: "(start)", Mark.NOTHING: "(nothing)", Mark.UNSEEN: "(unseen)", Mark.ANY: "(any)"}
+_MARKS = {
+    Mark.RESET: "(start)",
+    Mark.NOTHING: "(nothing)",
+    Mark.UNSEEN: "(unseen)",
+    Mark.ANY: "(any)",
+    Mark.NOISE: NOISE_TEXT,
+}
 
 
 def printable(text: str) -> str:
@@ -24,7 +31,7 @@ def label_text(label: object) -> str:
         return _MARKS[label]
     if isinstance(label, str) and label and label.isprintable() and not _needs_quotes(label):
         return label
-    return repr(label)
+    return spelled(label)
 
 
 def _needs_quotes(text: str) -> bool:

@@ -51,6 +51,7 @@ def page_report(model: Model, title: str = "", most_contexts: int | None = None)
         title=escape(printable(title)) or "Learned model",
         size=view.size(),
         tiles=_tiles(view),
+        findings="".join(f"<p>{escape(line)}</p>" for line in view.findings),
         direction=view.trend.direction,
         verdict=view.verdict(),
         curve=curve_figure(view),

@@ -40,7 +40,7 @@ class _Screen:
 
     def text(self) -> str:
         view = self.view
-        head = self._prose(view.size(), view.accuracy(), view.verdict())
+        head = self._prose(view.size(), view.accuracy(), view.verdict()) + self._findings()
         rare = self._rare_answers()
         foot = rare + self._least_known()
         room = None if self.height is None else self.height - len(head) - len(foot) - 2
@@ -78,6 +78,15 @@ class _Screen:
         if not items:
             return []
         return draw(len(items)) if self.height is None else _most_that_fit(draw, min(len(items), self.width // 4), 1)
+
+    def _findings(self) -> list[str]:
+        found = self.view.findings
+
+        def draw(count: int) -> list[str]:
+            more = f" {len(found) - count:,} more: see --all." * (count < len(found))
+            return self._prose(*found[: count - 1], found[count - 1] + more)
+
+        return _most_that_fit(draw, len(found), self.height and self.height // 8) if found else []
 
     def _rare_answers(self) -> list[str]:
         """These are the findings, so a screen that has no room for their rows still names them."""

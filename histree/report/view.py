@@ -12,6 +12,7 @@ from histree.engine.model.contexts import Context, Event
 from histree.engine.model.model import Model
 from histree.engine.words.labels import ANY, NOTHING, RESET, Label, Mark
 from histree.report.coverage import completeness, coverage, evidence
+from histree.report.findings import findings
 from histree.report.labels import label_names
 from histree.report.numbers import counted, percent, whole_bits
 from histree.report.states import RARE, State, gather_states, state_name
@@ -60,6 +61,7 @@ class View:
         self._outcomes = outcomes(self.machine, self.contexts)
         self.trend = trend(model.curve, self._outcomes)
         self.names = label_names(self._labels_shown(), longest_label)
+        self.findings = findings(model)
         self.has_actions = model.actions != (None,)
         self.blind_bits = math.log2(max(len(model.responses), 1))
 

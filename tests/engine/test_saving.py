@@ -99,7 +99,7 @@ def places(fields, path=()):
 def mutated(value, chance):
     if chance.random() < 0.1:
         return chance.choice(STRANGERS)
-    if isinstance(value, bytes) and value:
+    if isinstance(value, bytes) and len(value) >= 8:
         at = 8 * chance.randrange(len(value) // 8)
         flipped = (int.from_bytes(value[at : at + 8], "little") ^ 1 << chance.randrange(64)).to_bytes(8, "little")
         extreme = struct.pack("q", chance.choice(INTEGERS)), struct.pack("d", chance.choice(FLOATS))

@@ -10,6 +10,7 @@ import pytest
 from histree.engine.model.contexts import Context
 from histree.engine.model.state_machine import StateMachine, Transition
 from histree.engine.words.labels import ANY, NOTHING
+from histree.engine.words.noise import Noise
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class WrittenModel:
     steps = context_steps = 4096
     contexts_left_out = contradicted = 0
     complete_up_to = nondeterminism = None
+    noise, causes_left_out = Noise(), False
 
     def __init__(self, actions, responses, contexts, machine=None):
         self.actions, self.responses, self.starts = tuple(actions), tuple(responses), {}
@@ -39,6 +41,9 @@ class WrittenModel:
 
     def contexts(self):
         return self._contexts
+
+    def causes(self):
+        return ()
 
     def machine(self):
         return self._machine

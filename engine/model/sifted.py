@@ -1,0 +1,54 @@
+"""Prediction of whole responses, by a model of their kernels and the counts of their noise."""
+
+from __future__ import annotations
+
+from typing import final
+
+from librt.vecs import vec
+from mypy_extensions import i64
+
+from histree.engine.evidence.position import Position
+from histree.engine.model.forecaster import Blend, Forecaster
+from histree.engine.model.snapshot import Snapshot
+from histree.engine.saving.fields import Fields
+from histree.engine.vectors import counting, floats
+from histree.engine.words.sieve import Sieve
+
+
+@final
+class SiftedForecaster(Forecaster):
+    def __init__(self, snapshot: Snapshot, sieve: Sieve, lead: float, like: SiftedForecaster | None = None) -> None:
+        super().__init__()
+        self.lead = lead
+        self.snapshot = snapshot  # whose responses are the kernels
+        self.sieve = sieve
+        self._blend: Blend = (snapshot.blend if like is None else like._blend).reader()
+        self._position: Position = Position(0, snapshot.record.options.depth) if like is None else like._position.copy()
+
+    def reader(self) -> Forecaster:
+        return SiftedForecaster(self.snapshot, self.sieve, self.lead, self)
+
+    def advance(self, action: i64, response: i64) -> None:
+        kernel = self.sieve.kernel(response)
+        self._position.advance(action, kernel)
+        self._blend.advance(action, kernel)
+
+    def forecast(self, position: Position, action: i64, responses: vec[i64], fallback: vec[float]) -> vec[float]:
+        sieve, is_open = self.sieve, self.snapshot.alphabets.is_open
+        if len(responses) == 1 and responses[0] < sieve.covered:
+            chance = self._blend.forecast(self._position, action, vec[i64]([sieve.kernel(responses[0])]))[0]
+            return floats(1, chance * sieve.share(responses[0], is_open))
+        known: i64 = len(sieve.kernels)
+        kernels = self._blend.forecast(self._position, action, counting(known + 1 if is_open else known))
+        law = floats(len(responses))
+        for index in range(len(responses)):
+            if responses[index] < sieve.covered:
+                law[index] = kernels[sieve.kernel(responses[index])] * sieve.share(responses[index], is_open)
+            else:
+                law[index] = kernels[known]
+                for kernel in range(known):
+                    law[index] += kernels[kernel] * sieve.novelty(kernel)
+        return law
+
+    def dump(self) -> Fields:
+        return {"sieve": self.sieve.dump(), "core": self.snapshot.dump(), "lead": self.lead}
