@@ -119,6 +119,8 @@ class CuriousPolicy(Policy):
             return START
         if not arrived:
             explorer.experiments.travel(_PATIENCE * planner.graph.situations())
+            if explorer.follower is not None:
+                explorer.experiments.leave_circle(situation)
         else:
             explorer.experiments.arrive(self._hidden or best < _DULL)
         return choice
@@ -191,7 +193,8 @@ class CuriousPolicy(Policy):
             seemed_certain = self._planner.gains.seems_certain(cell)
             if self._planner.gains.learn(cell, explorer.situation):
                 self._planner.idle_resets = 0
-                if seemed_certain:
+                # Under a belief surprises are common, and repeating them would starve the rest of the world.
+                if seemed_certain and explorer.follower is None:
                     explorer.experiments.replay(self._window, time, action, response, self._hidden)
 
     def dump(self) -> Fields:

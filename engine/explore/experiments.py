@@ -14,12 +14,13 @@ from histree.engine.explore.adviser import NO_PROPOSAL
 from histree.engine.saving.fields import Fields, Saved, packed
 
 _FIRST_SCRIPT: Final = 8  # actions; each failure to repeat the surprise triples it
-_LONGEST_SCRIPT: Final = 72
-_TRIALS: Final = 40
+_LONGEST_SCRIPT: Final = 72  # after two such failures
+_TRIALS: Final = 40  # enough for a tree to prove each split on the way to a cause
 _WALKS: Final = 0.5  # the share of experiments that a walk follows
-_LONGEST_WALK: Final = 64
-_CREDIT_PER_STEP: Final = 0.2
-_MOST_CREDIT: Final = 400.0
+_LONGEST_WALK: Final = 64  # their lengths fall off as 1 / n, so each scale up to this gets as many steps
+_CREDIT_PER_STEP: Final = 0.2  # so failed trials take a fifth of a run at most
+_MOST_CREDIT: Final = 400.0  # a few replays of the longest script
+_FORGIVENESS: Final = 0.9  # the share of a circle's penalty that is left after each experiment that is reached
 
 
 @final
@@ -35,6 +36,8 @@ class Experiments:
         self._drought: i64 = 0  # steps since a planned experiment was reached
         self._chance = chance
         self._walk: i64 = 0  # steps left
+        self._mark: i64 = 0  # a situation on the way to the next experiment
+        self._penalty = 0.0  # the walk after the latest circle
         self._credit = _MOST_CREDIT / 4
         self._past = vec[i64]()  # the actions up to the surprise, latest first
         self._hoped: i64 = 0  # the surprising response
@@ -49,9 +52,21 @@ class Experiments:
         if self._drought > patience:
             self._walk, self._drought = 2 * self._drought, 0
 
+    def leave_circle(self, situation: i64) -> None:
+        """Note a step of a plan that rests on a belief. Where that is wrong the plan goes round, and never learns it.
+
+        Circles are found by Brent's method, and each is followed by a walk twice as long as the one before.
+        """
+        if self._drought > 1 and situation == self._mark:
+            self._penalty = min(2.0 * self._penalty + 2.0, 2.0 * float(_LONGEST_WALK))
+            self._walk, self._drought = i64(self._penalty), 0
+        elif self._drought & (self._drought - 1) == 0:
+            self._mark = situation
+
     def arrive(self, doubtful: bool) -> None:
         """Note an experiment. Where the state that it leads to is in doubt, a walk of any length may tell."""
         self._drought = 0
+        self._penalty *= _FORGIVENESS
         if doubtful and self._chance.uniform() < _WALKS:
             self._walk = min(i64(1.0 / (self._chance.uniform() + 0.01)), _LONGEST_WALK)
 
@@ -114,6 +129,8 @@ class Experiments:
         return {
             "drought": self._drought,
             "walk": self._walk,
+            "mark": self._mark,
+            "penalty": self._penalty,
             "credit": self._credit,
             "past": packed(self._past),
             "hoped": self._hoped,
@@ -126,6 +143,7 @@ class Experiments:
     def restore(self, saved: Saved) -> None:
         self._drought = saved.integer("drought", 0, 1 << 40)
         self._walk = saved.integer("walk")
+        self._mark, self._penalty = saved.integer("mark"), saved.number("penalty", 0.0, 1e6)
         self._credit = saved.number("credit", -_MOST_CREDIT, _MOST_CREDIT)
         self._past = saved.integers("past", -1)
         self._hoped = saved.integer("hoped")

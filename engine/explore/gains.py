@@ -15,7 +15,7 @@ from histree.engine.words.alphabets import Alphabets
 
 _SEEMS_CERTAIN: Final = 6.0  # tries with one outcome, after which another is a surprise
 _ONE_OUTCOME: Final = 0.35  # the model often foresees such a cell's other outcomes from its neighbours
-_CELLS_RELEARNED: Final = 500
+_CELLS_RELEARNED: Final = 500  # enough to fix two concentrations, and few enough for one step
 
 
 @final

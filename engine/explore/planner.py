@@ -11,10 +11,10 @@ from histree.engine.explore.gains import Gains
 from histree.engine.rows import Rows
 from histree.engine.saving.fields import Fields, Saved, packed
 
-_DISCOUNT: Final = 0.98
+_DISCOUNT: Final = 0.98  # a gain fifty steps away still counts for a third
 # Fuel is counted in successors read.
-_FUEL_PER_STEP: Final = 100
-_FUEL_PER_DISCOVERY: Final = 2_000
+_FUEL_PER_STEP: Final = 100  # about what the rest of a step costs
+_FUEL_PER_DISCOVERY: Final = 2_000  # a new situation changes the values of all that lead to it
 _MOST_FUEL: Final = 200_000  # which bounds the time of a step
 _LOST: Final = 1e9  # a pursued value that nothing matches
 

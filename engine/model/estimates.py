@@ -18,9 +18,7 @@ from histree.engine.words.alphabets import Alphabets
 
 _TELLING_MIXED_TRIES: Final = 500.0  # a cell with several responses may still have rare ones to show
 _MOST_REFINEMENTS: Final = 1 << 14  # which bounds their memory
-_TO_CELL: Final = (
-    20.0  # the concentration that draws a refinement toward its cell: differences are expected to be slight
-)
+_TO_CELL: Final = 20.0  # the concentration that draws a refinement toward its cell, as differences are slight
 _REFINEMENT_ODDS: Final = 8.0  # at first, of a cell against its refinement
 CELL_ODDS: Final = 1000.0  # at first, of a cell against the fallback: the machine has beaten that as a whole
 _SUREST: Final = 1e12  # bounded odds can turn when the world changes

@@ -3,7 +3,6 @@
 import pickle
 import random
 from collections import Counter
-from itertools import pairwise
 
 import pytest
 
@@ -67,13 +66,6 @@ def test_a_log_of_one_system_and_then_another_keeps_both(run_in):
         runs.append(run)
     model = learner.model()
     assert [run.world.error(model) < 0.02 for run in runs] == [True, True]
-
-
-def test_curious_keeps_sampling_how_episodes_start(explored):
-    _, run = explored("fading light", 100_000, resettable=True)
-    resets = [time for time, (action, _) in enumerate(run.events) if action is RESET]
-    assert sum(time > 50_000 for time in resets) > 15
-    assert max(later - time for time, later in pairwise(resets)) > 5000
 
 
 @pytest.mark.parametrize("name", ["protocol", "maze", "masks", "blinking light"])

@@ -28,7 +28,7 @@ from histree.engine.words.alphabets import Alphabets
 
 _FIRST_LOOK: Final = 400  # events; fewer cannot pay for a hidden state
 _FIRST_SAMPLE: Final = 8192  # events, on which a search begins. Each later sample is three times as large
-_YOUNG: Final = 1 << 15  # events, up to which refits are cheap, and are made four times as often
+_YOUNG: Final = 1 << 15  # events, up to which refits are cheap, and are made far more often
 _LONGEST_SAMPLE: Final = 1 << 20
 _MANY_EPISODES: Final = 50  # with fewer, their tree has next to no branches to compare
 _WARMING: Final = 1024  # events, from which a new model finds where each history stands
@@ -38,7 +38,9 @@ _LEAST_PROSPECT: Final = 0.002  # bits a step that are left to gain
 _FAR_BEHIND: Final = 60.0  # bits, past which a model has no say in the mixture, and is not worth following
 # Work is counted in links and states visited, at about 2 ns each.
 _SLICE: Final = 1_000_000
-_EFFORT: Final = 2.5e7  # times the square root of the events: all the work that splitting may take
+_EFFORT: Final = (
+    2.5e7  # times the square root of the events: all the work that splitting may take. A long run adds none
+)
 _PATIENCE: Final = 4  # splits in a row that gain nothing
 _PASSES_A_SPLIT: Final = 30.0
 
@@ -111,7 +113,7 @@ class LatentLearner(Modeller):
         loss = (self._record.bits - self._bits_at_look) / float(max(now - self._last_look, 1))
         self._last_look, self._bits_at_look = now, self._record.bits
         is_in_use = self._hmm is not None
-        self._next_look = now + (now // 2 if now > _YOUNG else now // 8 if is_in_use else now // 4)
+        self._next_look = now + (now if now > _YOUNG else now // 8 if is_in_use else now // 4)
         if not may_search or not has_room(self._alphabets.actions, self._alphabets.responses, self._room):
             return
         if is_in_use and loss > _LEAST_PROSPECT:
@@ -160,7 +162,8 @@ class LatentLearner(Modeller):
         goes_further = not is_whole and (is_near or (self._searched == now and search.growth > 0))
         best = search.best()
         split_work = 0.0 if best is None else _PASSES_A_SPLIT * float(sample.size * (best.states * 12 + 60))
-        if now >= self._next_split and self._spent + split_work < _EFFORT * math.sqrt(float(now)):
+        allowance = _EFFORT * math.sqrt(float(now if self._searched == now else min(now, 4 * _YOUNG)))
+        if now >= self._next_split and self._spent + split_work < allowance:
             if search.try_more(self._patience(search)):
                 return True
             if not goes_further:

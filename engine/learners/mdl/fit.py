@@ -12,7 +12,7 @@ from histree.engine.learners.mdl.sample import Sample
 from histree.engine.learners.mdl.target_code import TargetCode
 from histree.engine.vectors import floats, integers
 
-MOST_STATES: Final = 200
+MOST_STATES: Final = 200  # these two keep a move within a step's time. Larger machines are the exact learner's
 MOST_EDGES: Final = 1 << 16
 
 

@@ -13,7 +13,7 @@ from histree.engine.learners.mdl.fit import Fit
 from histree.engine.vectors import floats, integers
 
 _CONFLICT: Final = 16.0  # bits that the responses may lose, since a merge saves edges too
-_MOST_WORK: Final = 1_000_000
+_MOST_WORK: Final = 1_000_000  # which bounds the time of a move
 
 
 def merged(fit: Fit, newest: i64, chance: Chance) -> Fit:

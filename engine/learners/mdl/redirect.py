@@ -15,7 +15,7 @@ from histree.engine.vectors import floats
 _HORIZON: Final = 40  # events followed after an edge, if the two runs do not meet sooner
 _WITNESSES: Final = 32  # occurrences of an edge that are followed
 _HOPELESS: Final = 14.0  # bits behind, at which a target is given up
-_MOST_WORK: Final = 500_000
+_MOST_WORK: Final = 500_000  # these two bound the time of a move
 _MOST_CHECKS: Final = 10
 
 

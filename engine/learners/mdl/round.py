@@ -22,8 +22,8 @@ _SEED_HANDICAP: Final = 8.0  # bits for each state: a climb from a small machine
 _WORTHWHILE: Final = 8.0  # bits; a smaller change is no reason to search sooner, or to count a machine afresh
 # Work is counted in units of about one event run through a table, or 3 ns.
 _SLICE: Final = 300_000  # after which no further move begins in this step
-_PLAIN_ROUND: Final = 200_000
-_LEADING_ROUND: Final = 30_000_000
+_PLAIN_ROUND: Final = 200_000  # where nothing hints at hidden state: a few moves, in case the hint is late
+_LEADING_ROUND: Final = 30_000_000  # where a machine is ahead: a tenth of a second, less after each idle round
 
 
 @final

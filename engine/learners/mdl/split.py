@@ -17,7 +17,7 @@ from histree.engine.code_length import BITS_PER_NAT, log2, log_gamma
 from histree.engine.learners.mdl.fit import Fit, has_room
 from histree.engine.vectors import floats, integers
 
-_WITNESSES: Final = 200  # of the response in question, and of the others
+_WITNESSES: Final = 200  # of the response in question, and of the others. These three bound the time of a move
 _FURTHEST: Final = 200  # events walked back
 _MOST_STAGES: Final = 120
 _LEAST_GAIN: Final = 3.0  # bits; these two only screen proposals, and the description length judges them
@@ -93,6 +93,7 @@ class Splitter:
             self._origins = append(self._origins, self._indexes[self._begins[edge] + witness * uses // witnesses])
 
     def _see_through_loops(self) -> None:
+        """Most of a protocol's inputs are ignored, and would each take a stage to become transparent."""
         fit = self._fit
         symbols = fit.sample.symbols
         for state in range(fit.states):

@@ -21,9 +21,9 @@ from histree.engine.vectors import floats, integers
 
 _MOST_REPLAYED: Final = 4096  # events for one extension, which bounds the time of a step
 _ALWAYS_TUNED: Final = 2048  # steps; after them the concentrations move slowly, and a sample will do
-_NODE_BITS: Final = 8.0
-_NODES_PER_BIT: Final = 256.0
-_LOTS: Final = 256
+_NODE_BITS: Final = 8.0  # about what naming a node costs, so the tree need not wait for the square root while small
+_NODES_PER_BIT: Final = 256.0  # the price rises, or noise would grow the tree in proportion to the steps
+_LOTS: Final = 256  # each step draws one, which says whether it is in a sample
 _NODE_BYTES: Final = 24  # beside the store's
 
 

@@ -16,10 +16,10 @@ from histree.engine.vectors import floats, integers
 from histree.engine.words.alphabets import Alphabets
 
 PROVEN: Final = 1.0 / 32.0  # by Ville's inequality, a useless split ever reaches these odds one time in 32
-LONG_RUN: Final = 1 << 15  # steps
-_RESTING_ODDS: Final = 2.0
+LONG_RUN: Final = 1 << 15  # steps, after which speed matters more than a split that is found a little later
+_RESTING_ODDS: Final = 2.0  # against a split, over more visits than it would take to show a plain one
 _RESTING_VISITS: Final = 128.0
-_CERTAIN_ODDS: Final = 1e-15
+_CERTAIN_ODDS: Final = 1e-15  # at which a node's own estimate is too small a share to show in a float
 _LEAST_ODDS: Final = 1e-20  # bounded odds can turn when the world changes
 _MOST_ODDS: Final = 1e12
 
