@@ -59,15 +59,28 @@ def shortest_difference(
 
     With `doubts_other`, only the steps that the other has seen speak for it, however settled it looks.
     """
-    threshold = -math.log(checked_rate(false_alarms))
+    checked_rate(false_alarms)
     one, other = one.hiding(other.noise), other.hiding(one.noise)
-    product = _Product(one, other, doubts_other)
+
+    def search(*recounts: bool) -> Difference | None:
+        return _first_difference(_Product(one, other, recounts, doubts_other), false_alarms)
+
+    if needs_counts(one, other) or doubts_other or not (is_settled(one) and is_settled(other)):
+        return search(True, True)
+    # A model that merely lacks a state disagrees with the truth, but the truth explains all that it has seen.
+    found = search(False, False)
+    is_seen = found and (not one.events or search(True, False)) and (not other.events or search(False, True))
+    return found if is_seen else None
+
+
+def _first_difference(product: _Product, false_alarms: float) -> Difference | None:
+    threshold = -math.log(false_alarms)
     cells: Iterable[_Cell] = product.cells()
     if product.is_noisy:
         cells = list(cells)
         threshold += math.log(max(sum(len({**ours.shares, **theirs.shares}) for _, _, ours, theirs in cells), 1))
     else:
-        threshold += math.log(len(one.starts) + len(other.starts))
+        threshold += math.log(product.starts)
     for way, action, ours, theirs in cells:
         if evidence_against(ours, theirs) > threshold:
             return _traced(way, action, (ours, theirs))
@@ -92,7 +105,8 @@ class _Product:
     cannot be compared. Each one's steps are counted again by pairs of states, which cut both alike.
     """
 
-    def __init__(self, one: Atlas, other: Atlas, doubts_other: bool) -> None:
+    def __init__(self, one: Atlas, other: Atlas, recounts: Sequence[bool], doubts_other: bool) -> None:
+        self.starts = len(one.starts) + len(other.starts)
         self._sides = one, other
         self._actions = shared_actions(one.actions, other.actions)
         self.is_noisy = needs_counts(one, other)
@@ -101,8 +115,8 @@ class _Product:
         self._is_blind = not (self._shows_starts and firsts[0] & firsts[1])
         self._settled = [is_settled(one), is_settled(other) and not doubts_other]
         self._counts = [
-            self._recount(side) if side.events and (self.is_noisy or not settled) else None
-            for side, settled in zip(self._sides, self._settled, strict=True)
+            self._recount(side) if side.events and recount else None
+            for side, recount in zip(self._sides, recounts, strict=True)
         ]
 
     def cells(self) -> Iterator[_Cell]:
@@ -146,6 +160,10 @@ class _Product:
     def _answers(self, number: int, pair: Pair, action: Label) -> Answers | None:
         """None is unknown."""
         side, place, counts = self._sides[number], pair[number], self._counts[number]
+        # A file that leaves an edge out says nothing, but a model has seen its masks and ends.
+        is_sure = side.is_learned and self._settled[number] and not self.is_noisy and len(place) == 1
+        if is_sure and side.forbids(place[0][0], action):
+            return Answers({})
         if counts is not None:
             seen = counts.get((pair, action))
             if seen and self.is_noisy:
@@ -154,9 +172,7 @@ class _Product:
             return Answers(law) if seen and law.keys() & seen.keys() else None
         for state, _ in place:
             if action not in side.cells[state]:
-                # A file that leaves an edge out says nothing, but a model has seen its masks and ends.
-                is_sure = side.is_learned and self._settled[number] and not self.is_noisy and len(place) == 1
-                return Answers({}) if is_sure and side.forbids(state, action) else None
+                return None
         if self.is_noisy and side.is_learned:
             tries = min(sum(move.count for move in side.cells[state][action]) for state, _ in place)
             return Answers(side.law(place, action), tries)

@@ -1,3 +1,4 @@
+import itertools
 import pickle
 import random
 from dataclasses import replace
@@ -149,3 +150,18 @@ def test_runs_with_no_reset_differ_by_their_rules_and_not_by_where_they_began():
     worlds = Wheel(0), Wheel(1), Wheel(2), Wheel(0, size=4), Wheel(1, misses=0.2)
     one, *others = (histree.explore(world, 2000, seed=n).machine() for n, world in enumerate(worlds))
     assert [one.diff(other) is not None for other in others] == [False, False, True, True]
+
+
+def test_a_model_that_looks_finished_and_lacks_a_state_does_not_differ_by_it(mealy):
+    rows = [[(1, 0), (0, 1)], [(2, 0), (0, 1)], [(2, 5), (0, 1)]]
+
+    def model(episodes):
+        learner = histree.Learner([0, 1])
+        for actions in episodes * 3:
+            learner.start()
+            learner.observe_many(actions, mealy.answers(rows, actions))
+        return learner.model().machine()
+
+    shallow, deep = model([[0, 1, 0], [1, 1, 0]]), model([list(word) for word in itertools.product((0, 1), repeat=5)])
+    assert (shallow.run([0, 0, 0]), deep.run([0, 0, 0])) == ([0, 0, 0], [0, 0, 5])
+    assert [shallow.diff(deep), deep.diff(shallow), shallow.diff(mealy.machine(rows))] == [None] * 3
