@@ -24,7 +24,7 @@ from histree.engine.words.labels import NOTHING, RESET, quoted, to_label
 from histree.engine.words.vocabulary import ABSENT, Vocabulary, listed
 
 _STRAY_BITS: Final = 32.0  # for a response that a closed alphabet ruled out
-_LONGEST_TRAIL: Final = 1 << 20
+_MOST_UNWALKED: Final = 1 << 20
 _AKIN: Final = 1 << 21  # added to a known response, for a new one that differs from it only in its noise
 
 
@@ -42,7 +42,7 @@ class Cursor:
         self._single = integers(1)
         # The machine is drawn and walked only for a caller who asks for the state.
         self._place: Place = NOWHERE if like is None else like._located()
-        self._trail = vec[i64]()  # the events since that place
+        self._unwalked = vec[i64]()  # the events since that place
 
     def copy(self) -> Cursor:
         """A cursor that stands here, and moves by itself."""
@@ -60,11 +60,11 @@ class Cursor:
         return likeliest(self._located() or self._atlas().begin())
 
     def _located(self) -> Place:
-        if len(self._trail) > 0:
+        if len(self._unwalked) > 0:
             atlas = self._atlas()
-            for _, action, response in labelled(self._knowledge, self._trail):
+            for _, action, response in labelled(self._knowledge, self._unwalked):
                 self._place = atlas.follow(self._place, action, response)
-            self._trail = vec[i64]()
+            self._unwalked = vec[i64]()
         return self._place
 
     def start(self, first_response: object = NOTHING) -> None:
@@ -107,7 +107,7 @@ class Cursor:
 
     def advance(self, action: object, response: object) -> float:
         """Move past a step, and return its surprise in bits."""
-        if len(self._trail) >= _LONGEST_TRAIL:
+        if len(self._unwalked) >= _MOST_UNWALKED:
             self._located()
         return self._score(self._action(action), self._response(response))
 
@@ -127,7 +127,7 @@ class Cursor:
                 self._move(GAP if action == GAP else START, response)
             else:
                 bits[row] = self._score(action, response)
-        self._place, self._trail = NOWHERE, vec[i64]()  # a batch is too long to walk again
+        self._place, self._unwalked = NOWHERE, vec[i64]()  # a batch is too long to walk again
         return numpy.frombuffer(packed(bits)).copy()
 
     def guess_coded(
@@ -145,7 +145,7 @@ class Cursor:
             if action < GAP and self._is_likeliest(action, response):
                 right += 1
             self._move(action, response)
-        self._place, self._trail = NOWHERE, vec[i64]()
+        self._place, self._unwalked = NOWHERE, vec[i64]()
         return right
 
     def _is_likeliest(self, action: i64, response: i64) -> bool:
@@ -182,9 +182,9 @@ class Cursor:
     def _move(self, action: i64, response: i64) -> None:
         response &= _AKIN - 1
         if action == START or action == GAP:
-            self._place, self._trail = NOWHERE, vec[i64]()
+            self._place, self._unwalked = NOWHERE, vec[i64]()
         if action != GAP:
-            self._trail = append(self._trail, pack_event(action, response, 0, 0))
+            self._unwalked = append(self._unwalked, pack_event(action, response, 0, 0))
         self._position.advance(action, response)
         self._blend.advance(action, response)
         if self._gate is not None:

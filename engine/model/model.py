@@ -149,7 +149,7 @@ class Model:
         snapshot = knowledge.snapshot
         if snapshot.record.has_experimented and not self.options.resettable:
             return None  # a run may have begun wherever the last one left the system
-        traces = [labelled(knowledge, trace) for trace in conflicting_traces(snapshot.chunks())]
+        traces = [labelled(knowledge, trace) for trace in conflicting_traces(snapshot.chunks(), self.options.memory)]
         return tuple(tuple((action, response) for _, action, response in trace) for trace in traces) or None
 
     def _drawn(self) -> StateMachine:

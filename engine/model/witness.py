@@ -13,11 +13,11 @@ from histree.engine.model.machine import NONE
 from histree.engine.rows import Rows
 from histree.engine.vectors import integers
 
-_MOST_NODES: Final = 1 << 19  # of the tree of episodes. Later ones are only compared with those
+_MEMORY_PER_NODE: Final = 512  # of the tree of episodes, which so takes an eighth. Later ones are only compared with it
 _ENOUGH: Final = 1 << 14  # events that are searched for a shorter pair, once there is one
 
 
-def conflicting_traces(chunks: list[Chunk]) -> list[vec[i64]]:
+def conflicting_traces(chunks: list[Chunk], memory: i64) -> list[vec[i64]]:
     """The events of both, from their starts to the first answer that differs. Empty if there is no such pair."""
     children = Rows()  # node 0 stands before the starts, and its children are for first responses
     children.add_row()
@@ -33,7 +33,7 @@ def conflicting_traces(chunks: list[Chunk]) -> list[vec[i64]]:
             parent = 0 if action == START else NONE if action == GAP else places[history]
             key, plain = response if action == START else action, pack_event(action, response, 0, 0)
             node = NONE if parent == NONE else children.get(parent, key, NONE)
-            if node == NONE and parent != NONE and len(parents) < _MOST_NODES:
+            if node == NONE and parent != NONE and len(parents) < memory // _MEMORY_PER_NODE:
                 node = children.add_row()
                 children.put(parent, key, node)
                 parents, events = append(parents, parent), append(events, plain)

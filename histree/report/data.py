@@ -74,6 +74,7 @@ def _machine(machine: StateMachine) -> dict[str, Any]:
         "bits_saved": machine.bits_saved,
         "of_contexts": machine.of_contexts,
         "deterministic": machine.deterministic,
+        "latent": machine.latent,
         "steps": machine.steps,
         "starts": [
             {"response": label_json(first), "state": state, "probability": probability}

@@ -146,6 +146,8 @@ class View:
         if not self.starts():
             size += f", starting in {state_name(machine.initial)}"
         worth = f"{whole_bits(machine.bits_saved)} bits shorter than the context tree"
+        if machine.latent:
+            worth += ". The states are hidden, so the one in which a step is counted is inferred"
         if machine.bits_saved < 0:
             worth = "the context tree is shorter so far"
         if machine.of_contexts:

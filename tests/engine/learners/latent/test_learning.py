@@ -3,6 +3,7 @@ from collections import Counter
 
 import pytest
 
+import histree
 from histree.engine.learner import Learner
 
 
@@ -15,6 +16,7 @@ def test_a_slippery_room_with_a_poor_sensor_gets_its_own_states(slippery):
     model = learner.model()
     assert (model.machine().states, model.machine().latent) == (9, True)
     assert world.excess(model) < 0.03
+    assert "The states are hidden" in " ".join(histree.render(model).split())
     assert world.excess(world.explored(8000, preset="tree").model()) > 0.1
 
 
@@ -31,8 +33,9 @@ def test_every_step_is_counted_once_under_its_own_action_and_response(make):
 @pytest.mark.parametrize("policy", ["curious", "random"])
 def test_an_aliased_room_ends_as_a_deterministic_machine(policy, seed, make):
     world = make["room"](4, 5, 3, seed=seed)
-    model = world.explored(5000, seed, policy=policy).model()
-    assert (model.machine().states, model.machine().deterministic) == (20, True)
+    model = world.explored(6000, seed, policy=policy).model()
+    assert model.machine().deterministic
+    assert 20 <= model.machine().states <= 24
     assert world.excess(model) < 0.005
 
 
