@@ -7,7 +7,18 @@ from typing import Final, final
 from librt.vecs import append, vec
 from mypy_extensions import i64
 
-from histree.engine.evidence.events import GAP, MAX_MASKS, NO_RESPONSE, START, is_event
+from histree.engine.evidence.events import (
+    CUT_SHORT,
+    ENDED,
+    GAP,
+    MAX_MASKS,
+    NO_RESPONSE,
+    START,
+    UNMASKED,
+    action_of,
+    detail_of,
+    is_event,
+)
 from histree.engine.model.context_graph import ContextGraph
 from histree.engine.rows import Rows
 from histree.engine.saving.fields import Fields, Saved, packed, require
@@ -133,6 +144,18 @@ class Machine:
             self.distinct[cell] += 1
         self.counts[edge] += times
         self.tries[cell] += float(times)
+
+    def count_event(self, event: i64, before: i64, edge: i64) -> None:
+        """Count it on its edge, with its mask, and as what followed its history's edge before, unless that is NONE."""
+        is_start, detail = action_of(event) == START, detail_of(event)
+        if before != NONE:
+            if not is_start or detail == CUT_SHORT:
+                self.sequels[before] += 1
+            elif detail == ENDED:
+                self.endings[before] += 1
+        if not is_start and detail != UNMASKED:
+            self.masks.add(self.sources[self.cell_of[edge]], detail, 1)
+        self.count(edge, 1)
 
     def times(self, cell: i64, response: i64) -> i64:
         """How often a cell gave a response."""

@@ -9,13 +9,10 @@ from mypy_extensions import i64
 
 from histree.engine.evidence.archive import Archive
 from histree.engine.evidence.events import (
-    CUT_SHORT,
-    ENDED,
     GAP,
     MAX_HISTORIES,
     NO_RESPONSE,
     START,
-    UNMASKED,
     action_of,
     detail_of,
     history_of,
@@ -171,17 +168,9 @@ class Tally:
         self._count(walk, event, edge)
 
     def _count(self, walk: _Walk, event: i64, edge: i64) -> None:
-        machine, detail = self.machine, detail_of(event)
+        machine = self.machine
         self._onlooker.see(event, walk.edge, edge)
-        is_start = action_of(event) == START
-        if walk.edge != NONE:
-            if not is_start or detail == CUT_SHORT:
-                machine.sequels[walk.edge] += 1
-            elif detail == ENDED:
-                machine.endings[walk.edge] += 1
-        if not is_start and detail != UNMASKED:
-            machine.masks.add(walk.state, detail, 1)
-        machine.count(edge, 1)
+        machine.count_event(event, walk.edge, edge)
         if machine.counts[edge] > machine.weights[edge]:
             machine.strengthen(edge, 1)
         walk.state, walk.edge = machine.targets[edge], edge

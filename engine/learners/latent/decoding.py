@@ -9,15 +9,10 @@ from mypy_extensions import i64
 from histree.engine.chance import Chance
 from histree.engine.evidence.archive import Archive
 from histree.engine.evidence.events import (
-    CUT_SHORT,
-    ENDED,
-    GAP,
     MAX_HISTORIES,
     NO_RESPONSE,
     START,
-    UNMASKED,
     action_of,
-    detail_of,
     history_of,
     response_of,
 )
@@ -82,14 +77,8 @@ class _Decoder:
         self._draw_path()
         for step in range(lattice.length):
             event = reading.events[reading.index - lattice.length + step]
-            action, detail, before = action_of(event), detail_of(event), self._edges[history_of(event)]
+            action = action_of(event)
             source = OUTSIDE if action == START else path[step]
-            if before != NONE and (action != START or detail == CUT_SHORT):
-                machine.sequels[before] += 1
-            elif before != NONE and detail == ENDED:
-                machine.endings[before] += 1
-            if action < GAP and detail != UNMASKED:
-                machine.masks.add(source, detail, 1)
             if machine.origin == NONE and machine.edges() == 0 and action != START:
                 machine.origin = source
             edge = machine.edge(source, action, response_of(event))
@@ -97,7 +86,7 @@ class _Decoder:
                 edge = machine.alternatives[edge]
             if edge == NONE:
                 edge = machine.add_edge(source, action, response_of(event), path[step + 1], 0)
-            machine.count(edge, 1)
+            machine.count_event(event, self._edges[history_of(event)], edge)
             self._edges[history_of(event)] = edge
 
     def _draw_path(self) -> None:
