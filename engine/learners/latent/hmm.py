@@ -167,8 +167,8 @@ class Hmm:
     def is_named(self, count: float, total: float) -> bool:
         """By the Poisson deviance of a response's count from what noise would give."""
         expected = total * self.noise
-        if count <= expected:
-            return False
+        if count <= expected or expected == 0.0:
+            return count > expected
         return 2.0 * count > total or count * math.log(count / expected) - count + expected > _STANDING_OUT
 
     def _estimate_escapes(self) -> None:
