@@ -31,7 +31,7 @@ from histree.engine.saving.fields import Fields, Saved, require
 from histree.engine.words.alphabets import Alphabets
 from histree.engine.words.sieve import Sieve
 
-_SLICE: Final = 256  # events or labels
+_SLICE: Final = 256  # events or labels, of a few fields each
 _MEMORY_SHARE: Final = 8
 
 
@@ -58,11 +58,12 @@ class SiftedRun:
     def catch_up(self) -> bool:
         """Do a slice, which ends where a learner has had one of its own. Says whether that reached the present."""
         archive = self._evidence.archive
+        size = max(_SLICE // (1 + self.sieve.width() // 8), 2)
         if not self._alphabets.is_open and self.sieve.covered < self._alphabets.responses:
-            self._cover(min(self.sieve.covered + _SLICE, self._alphabets.responses))
+            self._cover(min(self.sieve.covered + size, self._alphabets.responses))
             return False
         self.time = archive.first_kept(self.time)
-        for event in archive.stretch(self.time)[:_SLICE]:
+        for event in archive.stretch(self.time)[:size]:
             is_last = self._core.mixture.is_due(self._core.evidence.archive.now + 1)
             self.take(event, 1.0)
             if is_last:

@@ -12,7 +12,7 @@ from histree.engine.frequencies import Frequencies
 from histree.engine.saving.fields import Fields, Saved, packed, require
 from histree.engine.words.labels import MAX_NESTING
 from histree.engine.words.noise import Noise
-from histree.engine.words.parts import MAX_FIELDS, Path
+from histree.engine.words.parts import MAX_FIELDS, Path, leaves
 
 _NONE: Final = -1
 
@@ -38,6 +38,10 @@ class Sieve:
         # For each kernel:
         self._examples = vec[i64]()  # a response
         self._weights = vec[float]()  # of the values that it has been known with
+
+    def width(self) -> i64:
+        """The fields of the first response."""
+        return len(leaves(self._labels[0]))
 
     def cover(self, responses: i64) -> None:
         while self.covered < responses:

@@ -36,9 +36,24 @@ class _Counter:
         self._counts = floats(size)
         self._used = integers(keys)
         self._size: i64 = 0
+        self._span: i64 = 0  # of the keys, where they are few enough to be their own slots
+
+    def begin(self, span: i64) -> None:
+        """Forget all. The next keys are below `span`."""
+        for index in range(self._size):
+            self._keys[self._used[index]] = -1
+        self._size, self._span = 0, span if span <= self._wrap else 0
+        for slot in range(self._span):
+            self._counts[slot] = 0.0
 
     def bump(self, key: i64) -> float:
         """Count a key, and return how often it came before."""
+        slot = key if self._span > 0 else self._slot(key)
+        count = self._counts[slot]
+        self._counts[slot] = count + 1.0
+        return count
+
+    def _slot(self, key: i64) -> i64:
         slot = ((key & 0x3FFFFFFF) * 0x61C88647 + (key >> 30) * 0x2545F491) >> 14 & self._wrap
         while self._keys[slot] != key:
             if self._keys[slot] < 0:
@@ -46,14 +61,7 @@ class _Counter:
                 self._size += 1
             else:
                 slot = (slot + 1) & self._wrap
-        count = self._counts[slot]
-        self._counts[slot] = count + 1.0
-        return count
-
-    def clear(self) -> None:
-        for index in range(self._size):
-            self._keys[self._used[index]] = -1
-        self._size = 0
+        return slot
 
 
 @final
@@ -137,18 +145,24 @@ class Columns:
         size, values = self._sizes[source], self._sizes[self._field + 1]
         steps: i64 = len(self.times)
         sharp = middling = flat = price * float(len(parents))
+        cells, pairs, keys, times = self._cells, self._pairs, self._keys, self.times
+        cells.begin(int(combinations))
+        pairs.begin(int(combinations) * values)
         for first in range(0, steps, _FACTORS):
-            by_sharp = by_middling = by_flat = 1.0
+            by_sharp = by_middling = by_flat = of_sharp = of_middling = of_flat = 1.0
             for step in range(first, min(first + _FACTORS, steps)):
-                cell = self._keys[step] * size + self._before(self.times[step], source, lag)
-                total, count = self._cells.bump(cell), self._pairs.bump(cell * values + self._targets[step])
+                cell = keys[step] * size + self._before(times[step], source, lag)
+                total, count = cells.bump(cell), pairs.bump(cell * values + self._targets[step])
                 share = self._shares[step]
-                by_sharp *= (count + _SHARP * share) / (total + _SHARP)
-                by_middling *= (count + _MIDDLING * share) / (total + _MIDDLING)
-                by_flat *= (count + _FLAT * share) / (total + _FLAT)
-            sharp, middling, flat = sharp - log2(by_sharp), middling - log2(by_middling), flat - log2(by_flat)
-        self._cells.clear()
-        self._pairs.clear()
+                by_sharp *= count + _SHARP * share
+                of_sharp *= total + _SHARP
+                by_middling *= count + _MIDDLING * share
+                of_middling *= total + _MIDDLING
+                by_flat *= count + _FLAT * share
+                of_flat *= total + _FLAT
+            sharp -= log2(by_sharp / of_sharp)
+            middling -= log2(by_middling / of_middling)
+            flat -= log2(by_flat / of_flat)
         bits = min(sharp, min(middling, flat))
         return Family(parents, _SHARP if bits == sharp else _MIDDLING if bits == middling else _FLAT, bits)
 

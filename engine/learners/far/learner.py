@@ -23,7 +23,7 @@ from histree.engine.words.alphabets import Alphabets
 from histree.engine.words.parts import Parts
 
 _FIRST_LOOK: Final = 256  # events
-_YOUNG: Final = 1 << 13  # events, up to which all are surveyed, at every doubling
+_YOUNG: Final = 1 << 13  # events, up to which all are surveyed
 _LONGEST_SAMPLE: Final = 1 << 16
 _EVENTS_A_SAMPLED: Final = 32  # in a run that is no longer young
 _MOST_CELLS: Final = 1 << 18  # of a sample's columns, so that filling them takes no more than a slice
@@ -108,7 +108,8 @@ class FarLearner(Modeller):
         now = self._evidence.archive.now
         loss = (self._record.bits - self._bits_at_look) / float(max(now - self._last_look, 1))
         self._last_look, self._bits_at_look = now, self._record.bits
-        self._next_look = now * (2 if now < _YOUNG or self._network is not None or len(self.noise) > 0 else 4)
+        has_found = self._network is not None or len(self.noise) > 0
+        self._next_look = now * (2 if now < _YOUNG // 2 or has_found else 4 if now < _YOUNG else 8)
         if self.lead < rivals.best_lead(self) - _FAR_BEHIND:
             self._network, self.lead = None, NO_HYPOTHESIS
         if may_search and loss > _LEAST_LOSS:
