@@ -31,7 +31,7 @@ def test_the_commands_run(name, tmp_path, monkeypatch, capsys):
         assert run(shlex.split(command)) == 0, capsys.readouterr().err
 
 
-@pytest.mark.parametrize("name", ["README.md", "docs/python.md"])
+@pytest.mark.parametrize("name", ["README.md", "docs/fields.md", "docs/python.md"])
 def test_the_python_examples_run(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}
