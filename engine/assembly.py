@@ -47,7 +47,7 @@ def new_mixture(record: Record, alphabets: Alphabets, evidence: Evidence, readin
     if options.depth > 0 and options.preset != "tree":  # the others may remember any length of past
         others.append(MdlLearner(alphabets, evidence, options.memory // 16, options.seed))
         others.append(LatentLearner(record, alphabets, evidence, options.memory // 16))
-        others.append(ExactLearner(record, alphabets, evidence, options.memory // 8))
+        others.append(ExactLearner(record, alphabets, evidence, options.memory // 6))
         others += reading.learners(record, alphabets, evidence)
     return Mixture(evidence, trees, others)
 

@@ -17,7 +17,7 @@ _TRUSTED: Final = 4  # occurrences of an edge, from which one step against it ma
 _THIN: Final = 2  # occurrences of an edge, below which it is reopened without proof
 _RECENT: Final = 7  # steps before a conflict, among which such an edge is looked for
 _PLAUSIBLE: Final = 0.53  # the chance that another target needs for that
-_UNEXPLAINED: Final = 0.0006
+_REFILED: Final = 256  # states that the sieve looks at again after a fault
 _FURTHEST: Final = 4096  # steps before a conflict that are searched
 
 
@@ -77,7 +77,7 @@ class Blame:
                 break
             if folding.count[edge] < least and not self._hypothesis.is_spanning(edge) and self.suspicions[edge] < 2:
                 candidates.weigh(edge)
-                is_explained = candidates.chance(0) > _PLAUSIBLE or candidates.novelty > 1.0 - _UNEXPLAINED
+                is_explained = candidates.chance(0) > _PLAUSIBLE or candidates.best() == NONE
                 candidates.futures.likelihood(folding.state[node])
                 if is_explained and candidates.futures.objection != NONE and candidates.best() != folding.state[node]:
                     culprit, least = edge, folding.count[edge]
@@ -129,7 +129,7 @@ class Blame:
             self.witness_tops.push(nodes[index])
             self.witness_ends.push(node)
             self._reopen(edge)
-            self._candidates.sieve.review(_FURTHEST // 16)
+            self._candidates.sieve.review(_REFILED)
         return verdict != SAME
 
     def _trace(self, node: i64) -> None:

@@ -17,24 +17,25 @@ from histree.engine.learners.exact.query import Query
 from histree.engine.learners.exact.routes import Routes
 from histree.engine.learners.exact.tree import SAME, Tree
 
-_MOST_VISITS: Final = 3  # to an open edge, after which the best guess is taken
-_BOLD_VISITS: Final = 5
-_POSTPONED: Final = 0
-_BOLD_PROOF: Final = 0.21
-_TWIN_VISITS: Final = 1
-_TWIN: Final = 0.2
 _COMPARED: Final = 32  # conflicts, of which the oldest node is taken, as it tends to be the nearest to a start
 _POLLED: Final = 64  # anchors that are asked what they were asked
+_MOST_VISITS: Final = 3  # to an open edge, after which the best guess is taken
 _DOUBT: Final = 0.011  # the chance of a wrong target that is accepted
-_BOLD_DOUBT: Final = 0.05
 _NEW_DOUBT: Final = 0.43  # the chance of an old state, below which a new one is put to the proof
-_BOLD_NEW_DOUBT: Final = 0.01
-_MOST_LIKENESS: Final = 0.6
-_DUE_OLD: Final = 0.76
-_DUE_NEW: Final = 0.68
+
+# When it is bold:
+_MOST_LIKENESS: Final = 0.6  # of two states' answers
 _FIRST_PROVEN: Final = 7  # states
-_STATES_PER_FAULT: Final = 1.6
-_MOST_SUSPICIONS: Final = 3
+_STATES_PER_FAULT: Final = 1.6  # at least, after those
+
+# And what holds then:
+_BOLD_VISITS: Final = 5
+_BOLD_DOUBT: Final = 0.05
+_BOLD_PROOF: Final = 0.21  # in place of _NEW_DOUBT
+_BOLD_NEW_DOUBT: Final = 0.01  # the chance of an old state, below which a new one needs no proof
+_DUE_NEW: Final = 0.68  # the chance of a new state that is enough for that after the last visit
+_MOST_SUSPICIONS: Final = 3  # of an edge, from which nothing about it is taken on the odds
+_TWIN: Final = 0.2  # the chance of a runner-up at which it may be the same state as the favourite
 
 
 @final
@@ -156,10 +157,10 @@ class Builder:
     def conclude(self, edge: i64) -> bool:
         """As `decide`, for the edge that was weighed last."""
         candidates = self.candidates
-        is_bold, is_due = self.is_bold(), self.visits[edge] >= self.most_visits() + _POSTPONED
+        is_bold, is_due = self.is_bold(), self.visits[edge] >= self.most_visits()
         if not candidates.is_sifted and not is_due:
             return False
-        if is_bold and self.visits[edge] >= _TWIN_VISITS and candidates.chance(1) > _TWIN and self._retire_twin():
+        if is_bold and self.visits[edge] > 0 and candidates.chance(1) > _TWIN and self._retire_twin():
             self.folding.touch(edge)
             return True
         is_plain = is_bold and not candidates.futures.clash and self.blame.suspicions[edge] < _MOST_SUSPICIONS
@@ -167,11 +168,7 @@ class Builder:
             self._close(edge, candidates.best())
         elif is_plain and candidates.novelty >= (_DUE_NEW if is_due else 1.0 - _BOLD_NEW_DOUBT):
             self._close(edge, NONE)
-        elif (
-            is_due
-            and candidates.best() != NONE
-            and (not is_bold or candidates.chance(0) > _DUE_OLD * candidates.novelty)
-        ):
+        elif is_due and candidates.best() != NONE and (not is_bold or candidates.chance(0) > candidates.novelty):
             self._close(edge, candidates.best())
         elif (
             is_due
@@ -212,7 +209,7 @@ class Builder:
             actions.push(edge % hypothesis.width)
             self.query.ask_state(edge // hypothesis.width, actions)
             return
-        if not candidates.is_sifted:
+        if not candidates.is_sifted and self.tree.compare(node, node, candidates.sieve.wanted, 0) != SAME:
             self.query.ask(node, candidates.sieve.wanted)
             return
         self._list_alike(node)

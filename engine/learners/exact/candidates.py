@@ -17,8 +17,8 @@ from histree.engine.learners.exact.tree import is_refusal
 from histree.engine.vectors import floats, integers
 
 _SAMPLE: Final = 64  # candidates that are asked which action to take
-_LONGEST_PAST: Final = 32
-_MOST_LOCATED: Final = 4096
+_LONGEST_PAST: Final = 32  # steps by which a walker is located
+_MOST_LOCATED: Final = 4096  # states that are tried for that
 _LEAST_WORTH: Final = 0.059  # of an action, as a share of the doubt about the likeliest candidate
 _ONWARD: Final = 0.29  # the extra worth of an action after which the candidates can be followed further
 

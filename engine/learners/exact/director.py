@@ -72,7 +72,7 @@ class Director:
         return action
 
     def _begin(self, landmark: Landmark, width: i64) -> Inquiry:
-        masks, capacity = self._masks if self._heeds_masks else None, 3 * self._budget // (4 * _NODE_BYTES)
+        masks, capacity = self._masks if self._heeds_masks else None, 4 * self._budget // (5 * _NODE_BYTES)
         inquiry = self.inquiry = Inquiry(self._archive, masks, landmark, width, capacity, self._chance)
         inquiry.tree.needed = 2 if self._is_noisy and landmark.size() == 0 else 1
         self._began, self._excused = self._archive.now, 0
@@ -120,7 +120,7 @@ class Director:
 
     def _is_wanted(self, inquiry: Inquiry) -> bool:
         """Where the responses name the states, a planner finds them sooner, and goes first."""
-        if inquiry.builder.abandoned > self._excused + _PATIENCE:
+        if inquiry.builder.abandoned > self._excused + _PATIENCE + inquiry.hypothesis.live // 64:
             self._excused, self._rests_until = inquiry.builder.abandoned, 5 * self._archive.now // 4
         now, calm = self._archive.now, inquiry.experimenter.calm
         if inquiry.tree.needed > 1 and calm > max(now // 2, _LONG_CALM * inquiry.hypothesis.edges()):
@@ -130,7 +130,7 @@ class Director:
 
     def _has_room(self, inquiry: Inquiry) -> bool:
         table_bytes = _EDGE_BYTES * inquiry.hypothesis.edges()
-        return inquiry.tree.size() < inquiry.recorder.capacity and table_bytes <= self._budget // 4
+        return inquiry.tree.size() < inquiry.recorder.capacity and table_bytes <= self._budget // 5
 
     def may_prove(self, width: i64) -> bool:
         is_barred = self.has_given_way or self._is_noisy or width > WIDEST

@@ -20,20 +20,23 @@ from histree.engine.learners.exact.walker import Walker
 USUAL_AIM: Final = 1  # extra states
 HOMEWARD: Final = -4  # in place of an action: a step toward the landmark, which may yet tell where the walker is
 _AGAIN: Final = -3  # in place of an action: something was decided, so think before choosing
-_LONGEST_LOOK: Final = 8  # steps beyond an open edge
+
+_LONGEST_LOOK: Final = 8  # steps that are chosen to tell where an edge led
 _LONGEST_BOLD_LOOK: Final = 10
-_LONGEST_BLIND_LOOK: Final = 48
-_PLACING_DOUBT: Final = 0.019
-_LOCATING_DOUBT: Final = 0.027
-_BOLD_TOLL: Final = 1
-_EASE: Final = 64  # quiet steps for each edge, after which a reset is taken to cost one more
-_TOLL: Final = 4  # steps that a reset is taken to cost
-_DEEPEST: Final = 634  # steps in an episode, past which a fault would be dear to replay
-_DEEPEST_NOISY: Final = 30
+_LONGEST_BLIND_LOOK: Final = 48  # steps beyond an open edge, past which a walker is simply lost
+_PLACING_DOUBT: Final = 0.019  # the chance of a mistake that is accepted, in placing a walker by the candidates
+_LOCATING_DOUBT: Final = 0.027  # and by its latest steps
 _MOST_ATTEMPTS: Final = 24  # to reach an edge
-_PROOF_SHARE: Final = 0.16  # of the steps since the hypothesis last changed
-_AIMED_PROOF_SHARE: Final = 0.7
+
+_TOLL: Final = 4  # steps that a reset is taken to cost
+_BOLD_TOLL: Final = 1
+_EASE: Final = 64  # quiet steps for each edge, after which it is taken to cost one more
+_DEEPEST: Final = 640  # steps in an episode, past which a fault would be dear to replay
+_DEEPEST_NOISY: Final = 30
+
 _TESTS_FIRST: Final = 24  # steps for each edge. A proof of few extra states says little of a machine that lacks many
+_PROOF_SHARE: Final = 0.16  # of the quiet steps after those
+_AIMED_PROOF_SHARE: Final = 0.7
 _KEPT_NODES: Final = 1 << 15  # and so many for each edge, past which a test that finds nothing is not kept
 _KEPT_PER_EDGE: Final = 16
 

@@ -101,7 +101,7 @@ class ExactForecaster(Forecaster):
         if not is_tested and guide.landmark.size() == 0 and merging.repeats == 0:
             return None
         most_states = merging.steps + 1 if is_tested else merging.steps // _STEPS_PER_STATE
-        table = merging.table(min(most_states, self._budget // (_NODE_BYTES * self._alphabets.actions)))
+        table = merging.table(min(most_states, self._budget // (_NODE_BYTES * self._alphabets.actions)), is_tested)
         if table is None:
             return None
         replay = Replay(table, archive, archive.now // 4 if is_tested else 0)

@@ -14,8 +14,8 @@ _MOST_STEPS: Final = 256
 _GLANCED: Final = 4  # occurrences of another open edge that are searched for an action
 _SUREST: Final = 1e30  # keeps a product of many ratios finite
 _RISK: Final = 0.12  # that an edge which was taken once leads to the wrong state
-_GLANCE_RISK: Final = 0.0016
-_NEGLIGIBLE: Final = 0.0021
+_GLANCE_RISK: Final = 0.0016  # that what lies beyond an open edge is misread
+_NEGLIGIBLE: Final = 0.0021  # a likelihood that rules a state out
 _SLIP: Final = 0.01  # the weight of an answer that a state does not explain, and that is not yet believed
 
 
@@ -101,11 +101,13 @@ class Futures:
         return step
 
     def after(self, step: i64, action: i64) -> i64:
-        """The step that took an action next, or NONE."""
+        """The step that took an action next, or NONE. Of several, the one that was gathered first."""
+        found: i64 = NONE
         step = self._first[step]
-        while step != NONE and self._action[step] != action:
+        while step != NONE:
+            found = step if self._action[step] == action else found
             step = self._sibling[step]
-        return step
+        return found
 
     def likelihood(self, state: i64) -> float:
         """How much likelier the futures are from this state than from an unknown one. 0 rules it out."""

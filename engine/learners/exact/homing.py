@@ -15,8 +15,8 @@ from histree.engine.learners.exact.landmark import Landmark
 from histree.engine.learners.exact.walker import Walker
 
 _HOPELESS: Final = 64.0  # times the usual number of steps
-_REMOTE: Final = 2.0
-_FIRST_TRY: Final = 8
+_REMOTE: Final = 2.0  # times the steps that a near landmark takes
+_FIRST_TRY: Final = 8  # steps before the first random one
 _PATIENCE: Final = 8.2  # steps for which the landmark's own actions are tried on average
 
 

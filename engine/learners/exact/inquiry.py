@@ -22,7 +22,7 @@ from histree.engine.learners.exact.routes import RESET
 from histree.engine.learners.exact.tree import Tree, is_refusal
 from histree.engine.learners.exact.walker import Walker
 
-_SLICE: Final = 150_000  # of work for one choice, which is a millisecond or two
+_SLICE: Final = 100_000  # of work for one choice, which is a millisecond or two
 _READING: Final = 24  # the work of one event
 
 
@@ -126,7 +126,7 @@ class Inquiry:
                 self.builder.folding.place(walker.node, home)
 
     def propose(self, history: i64, allowed: vec[i64], may_reset: bool) -> i64:
-        """An allowed action, START, or NONE if there was no time to think. It must have caught up."""
+        """An allowed action or START, at random if there was no time to think. It must have caught up."""
         walker, limit = self.reader.walker(history), self.tree.work + _SLICE
         self.experimenter.walkers = len(self.reader.walkers)
         action = self._refused(walker, allowed)
@@ -137,7 +137,7 @@ class Inquiry:
             return START
         if action == NONE or action == RESET or (len(allowed) < self.hypothesis.width and action not in allowed):
             self.experimenter.end_replay(walker, 0)
-            action = NONE if action == NONE else allowed[self._chance.below(len(allowed))]
+            action = allowed[self._chance.below(len(allowed))]
         return action
 
     def _refused(self, walker: Walker, allowed: vec[i64]) -> i64:

@@ -26,9 +26,10 @@ from histree.engine.record import Record
 from histree.engine.saving.fields import HUGE, Fields, Saved, require
 from histree.engine.words.alphabets import Alphabets
 
-_MOST_COUNTED: Final = 1 << 14  # events in one slice
+_MOST_FILLED: Final = 1 << 12  # edges in one slice
+_MOST_COUNTED: Final = 1 << 13  # events in one slice
 _HEAD_START: Final = 8.0  # bits, of a machine that agrees with every step over the best that does not
-_YOUNG: Final = 2048  # events, up to which the other learners cost little
+_YOUNG: Final = 1024  # events, up to which the other learners cost little
 _SHARE_CALM: Final = 32  # a hypothesis predicts once it has stood for one part in so many of the run
 
 
@@ -82,7 +83,8 @@ class ExactLearner(Modeller):
         self._edition: i64 = NONE  # of that hypothesis
         self._is_new = False  # whether it has yet to be counted
         self._predictor: _Predictor | None = None
-        self._successor: _Predictor | None = None  # while it is being counted
+        self._successor: _Predictor | None = None  # while it is being built and counted
+        self._filled: i64 = NONE  # the first edge of the table that it lacks
 
     def observe(self, position: Position, action: i64, response: i64, fallback: float) -> float:
         predictor, probability = self._predictor, fallback
@@ -91,6 +93,7 @@ class ExactLearner(Modeller):
         if predictor is not None:
             probability = predictor.estimates.weigh(predictor.belief(position.number), action, response, fallback)
         self.interrupt(position, action, response)
+        self.suffices = self._director.is_under_way(position.number) and self._evidence.archive.now > _YOUNG
         return probability
 
     def interrupt(self, position: Position, action: i64, response: i64) -> None:
@@ -103,7 +106,6 @@ class ExactLearner(Modeller):
         if self._director.inquiry is not None:
             self._director.follow()
             self._keep()
-        self.suffices = self._director.is_under_way(position.number) and self._evidence.archive.now > _YOUNG
 
     def propose(self, position: Position, allowed: vec[i64], may_reset: bool) -> i64:
         self._is_asked = True
@@ -142,7 +144,8 @@ class ExactLearner(Modeller):
         elif inquiry.hypothesis.edition != self._edition and inquiry.is_sound():
             self._kept = self._found(table_of(inquiry.hypothesis, inquiry.landmark), True)
             self._edition, self._is_new = inquiry.hypothesis.edition, True
-            if self._successor is None:
+            if self._successor is None or self._filled != NONE:
+                self._successor = None
                 self.due = now + max(now // _SHARE_CALM, inquiry.hypothesis.edges())
 
     def _found(self, table: Table, is_tested: bool) -> Findings:
@@ -155,9 +158,12 @@ class ExactLearner(Modeller):
         inquiry, table = self._director.inquiry, self._kept.table
         stands = inquiry is not None and inquiry.hypothesis.edition == self._edition
         if self._successor is None and self._is_new and stands and table is not None and table.states > 0:
-            self._successor, self._is_new = _Predictor(Estimates(table.machine(), self._alphabets)), False
+            self._successor = _Predictor(Estimates(Machine(table.states), self._alphabets))
+            self._is_new, self._filled = False, 0
         elif self._successor is None:
             self.due = HUGE
+        elif self._filled != NONE and table is not None:
+            self._filled = table.fill(self._successor.estimates.machine, self._filled, _MOST_FILLED)
         elif self._successor.tally.read(self._evidence.archive, _MOST_COUNTED):
             predictor = self._predictor = self._successor
             self._successor = None
@@ -205,6 +211,7 @@ class ExactLearner(Modeller):
 
     def _carry(self, carrier: Carrier) -> None:
         self._director.carry(carrier)
+        self._filled = carrier.integer(self._filled)
         self._is_asked, self._is_new = carrier.flag(self._is_asked), carrier.flag(self._is_new)
         self._kept_at, self._edition = carrier.integer(self._kept_at), carrier.integer(self._edition)
         self.due, self.suffices = carrier.integer(self.due), carrier.flag(self.suffices)

@@ -14,7 +14,8 @@ from histree.engine.learners.exact.tree import Tree
 from histree.engine.vectors import integers
 
 _MERGED: Final = -2
-_WORK_PER_NODE: Final = 200
+_FEW_TRIED: Final = 16  # states
+_WORK_PER_NODE: Final = 100
 _LEAST_WORK: Final = 2_000_000
 
 
@@ -85,8 +86,8 @@ class Merging:
         self.repeats += 1
         return child
 
-    def table(self, most_states: i64) -> Table | None:
-        """None if that takes too many states or too much work."""
+    def table(self, most_states: i64, is_needed: bool) -> Table | None:
+        """None if that takes too many states. Past a bound on its work it gives up, or if needed merges less well."""
         tree, guide, homes = self._tree, self._guide, self._homes
         self._into.cover(tree.size(), NONE)
         self._state.cover(tree.size(), NONE)
@@ -98,7 +99,7 @@ class Merging:
             self._promote(self._find(homes[0]), guide.start(0))
         for response, root in self._roots.items():
             self._settle(root, guide.start(response), NONE)
-        while self._nodes.size <= most_states and tree.work < self._most_work:
+        while self._nodes.size <= most_states and (is_needed or tree.work < self._most_work):
             if self._fringe.size > 0:
                 self._advance()
             elif self._loose.size > 0 and self._nodes.size > 0:
@@ -116,7 +117,7 @@ class Merging:
         tree.work += 8 * len(ranked)
         fringe.clear()
         for rank, (_, child, state) in enumerate(ranked):
-            if 4 * rank >= len(ranked) or tree.work >= self._most_work:
+            if 4 * rank >= len(ranked):
                 fringe.push(state)
                 fringe.push(child)
                 continue
@@ -145,7 +146,8 @@ class Merging:
         """The one with the most steps in common, or once half of the work is spent, the first that fits."""
         best: i64 = NONE
         most: i64 = -1
-        for index in range(self._nodes.size):
+        is_late = self._tree.work > self._most_work
+        for index in range(min(self._nodes.size, _FEW_TRIED) if is_late else self._nodes.size):
             state = (max(guess, 0) + index) % self._nodes.size
             score = self._fold(self._nodes[state], node)
             self._undo()

@@ -21,7 +21,7 @@ _GUESSES: Final = 5
 _CASES: Final = 3  # edges with the same action and answer: none, some, or several that all agree
 _POLLED: Final = 128  # states asked where their edge leads, which bounds the work in a large machine
 _MOST_NEW: Final = 1.0  # the odds of a new state
-_BOLD_MEMORY: Final = 0.99
+_BOLD_MEMORY: Final = 0.99  # in an irregular machine, where a guess is right only by luck
 _HEAD_START: Final = 0.12  # the successes that each guess is granted
 _MEMORY: Final = 0.84  # what is left of a success after each later edge
 

@@ -57,7 +57,7 @@ class Routes:
         if self._toll != NONE and (self._drawn == queue.size or self.distance[queue[self._drawn]] + 1 >= self._toll):
             for index in range(hypothesis.entries.size):
                 edge = hypothesis.entries[index] * width
-                self._reach(hypothesis.target[edge], edge, self._toll)
+                self._reach(hypothesis.target[edge], edge, min(self._toll, hypothesis.states()))
             self._toll = NONE
         if self._drawn == queue.size:
             return NONE

@@ -25,7 +25,7 @@ _SHORTEST_PROBE: Final = 24
 _PROBE_SHARE: Final = 24  # events of the run so far for each step of a probe
 _LONGEST_PROBE: Final = 1024
 _HINT: Final = 2.0  # bits of repeated answers beyond what chance gives, from which a probe goes on
-_FREE_FAILURES: Final = 2
+_FREE_FAILURES: Final = 2  # landmarks, after which it looks again at once
 
 
 @final

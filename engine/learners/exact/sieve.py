@@ -13,6 +13,7 @@ from histree.engine.learners.exact.ints import NONE, Ints
 from histree.engine.rows import Rows
 
 _FEW: Final = 256  # states, which are tried one by one
+_FIRST_SPLIT: Final = 640  # sifting dictates the first actions, which costs steps, so it is put off
 _MOST_POOLED: Final = 1024
 _DEEPEST: Final = 32
 _POLLED: Final = 32  # states of a bin that are asked which action would split it
@@ -42,7 +43,7 @@ class Sieve:
     def _add_bin(self) -> i64:
         self._action.push(NONE)
         self._within.push(0)
-        self._split_at.push(_FEW)
+        self._split_at.push(_FEW if self._bins.rows() > 0 else _FIRST_SPLIT)
         self._head.push(NONE)
         return self._bins.add_row()
 

@@ -43,13 +43,18 @@ class Table:
     def machine(self) -> Machine:
         """Uncounted."""
         machine = Machine(self.states)
-        for response, state in self.starts.as_dict(0).items():
-            if self.landmark.size() == 0:
+        self.fill(machine, 0, len(self.target))
+        return machine
+
+    def fill(self, machine: Machine, first: i64, most: i64) -> i64:
+        """Give a machine so many edges from the first on. Return the next, or NONE if that was all."""
+        if first == 0 and self.landmark.size() == 0:
+            for response, state in self.starts.as_dict(0).items():
                 machine.add_edge(OUTSIDE, START, response, state, 1)
-        for edge in range(len(self.target)):
+        for edge in range(first, min(first + most, len(self.target))):
             if self.target[edge] != NONE:
                 machine.add_edge(edge // self.width, edge % self.width, self.answer[edge], self.target[edge], 1)
-        return machine
+        return first + most if first + most < len(self.target) else NONE
 
     def dump(self) -> Fields:
         return {

@@ -20,9 +20,14 @@ _BLAMED_SHARE: Final = 0.6  # of that, where an edge with the same action and an
 _RECALLED: Final = 11  # faults that count as late
 _HEAD_START: Final = 25  # rounds by which a new edge is overdue
 
+_WELL_USED: Final = 6  # occurrences
+_GRAIN: Final = 3  # occurrences that put the first test off
+_DELAY: Final = 4  # by so many rounds
+_NEARBY: Final = 128  # states
+
 _STOP: Final = 0.3  # the chance that a test ends after a move
 _SINK_STOP: Final = 0.55
-_BOLD_STOP: Final = 0.89  # and after one random action, in a machine where most actions show a wrong target
+_TOURING: Final = 0.95  # the share of tests with no moves, in a machine where most actions show a wrong target
 _SINK_SEPARATE: Final = 0.84  # the share of moves in a sink that tell it from another state
 
 
@@ -36,20 +41,22 @@ class Tester:
         self._moves = Moves(builder, chance)
         self._due = Ints()  # for each edge, the round in which it is next tested
         self._round: i64 = 0
+        self._is_touring = False  # whether the last test had no moves, so that no reset may follow it
 
     def plan(self, state: i64, toll: i64, plan: Ints) -> None:
         """Append the way to the nearest edge that is due, the edge, and a few moves that may show where it led."""
-        hypothesis, edge = self._hypothesis, self._next_edge(state, toll)
+        hypothesis, is_tour = self._hypothesis, self._builder.is_bold() and self._chance.uniform() < _TOURING
+        edge = self._next_edge(state, LARGEST if self._is_touring and toll != NONE else toll)
+        self._is_touring = is_tour
         if edge == NONE:
             return
-        self._round = max(self._round, self._due[edge])
-        self._due[edge] += self._wait(edge)
+        self._due[edge] = max(self._due[edge], self._round if is_tour else 0) + self._wait(edge)
         self._routes.way_to(edge // hypothesis.width, plan)
         plan.push(edge % hypothesis.width)
-        state = hypothesis.target[edge]
-        if self._builder.is_bold() and self._chance.uniform() < _BOLD_STOP:
-            plan.push(self._chance.below(hypothesis.width))
+        if is_tour:
+            self._credit(state, plan)
             return
+        state = hypothesis.target[edge]
         stop = 0.0
         while state != NONE and self._chance.uniform() >= stop:
             if not hypothesis.is_sink(state) or hypothesis.live == 1:
@@ -61,22 +68,44 @@ class Tester:
             else:
                 plan.push(self._chance.below(hypothesis.width))
 
+    def _credit(self, state: i64, plan: Ints) -> None:
+        """On a tour, each edge on the way is tested too, by the steps that follow it."""
+        for index in range(plan.size - 1):
+            if state == NONE or plan[index] < 0:
+                return
+            edge = state * self._hypothesis.width + plan[index]
+            self._due[edge] = max(self._due[edge], self._round + self._wait(edge))
+            state = self._hypothesis.target[edge]
+
     def _next_edge(self, state: i64, toll: i64) -> i64:
         hypothesis, routes, width, due = self._hypothesis, self._routes, self._hypothesis.width, self._due
         if self._round > LARGEST:
             self._round = due.size = 0
-        due.cover(hypothesis.edges(), max(0, self._round - _HEAD_START))
+        while due.size < hypothesis.edges():
+            due.push(max(0, self._round - _HEAD_START) + self._delay(due.size))
         routes.begin(state, toll)
         turn = self._chance.below(width)
         least: i64 = NONE
+        # In a large machine most searches stop early, and make do with the most overdue edge nearby.
+        left = LARGEST if self._chance.below(hypothesis.live + 1) <= _NEARBY else _NEARBY
         state = routes.draw()
-        while state != NONE and (least == NONE or due[least] > self._round):
+        while state != NONE and (least == NONE or (due[least] > self._round and left > 0)):
+            left -= 1
             for action in range(turn, turn + width):
                 edge = state * width + (action if action < width else action - width)
                 if hypothesis.target[edge] != NONE and (least == NONE or due[edge] < due[least]):
                     least = edge
             state = routes.draw()
+        if least != NONE and state == NONE:
+            self._round = max(self._round, due[least])
         return least
+
+    def _delay(self, edge: i64) -> i64:
+        """Before its first test. Where any steps show a wrong target, an edge that was often taken has had its test."""
+        if not self._builder.is_bold():
+            return 0
+        uses = _WELL_USED if self._hypothesis.is_spanning(edge) else self._builder.folding.count[edge]
+        return min(uses, _WELL_USED) // _GRAIN * _DELAY
 
     def _wait(self, edge: i64) -> i64:
         hypothesis, width, culprits = self._hypothesis, self._hypothesis.width, self._builder.blame.culprits
@@ -92,4 +121,4 @@ class Tester:
 
     def carry(self, carrier: Carrier) -> None:
         carrier.lists([self._due])
-        self._round = carrier.integer(self._round)
+        self._round, self._is_touring = carrier.integer(self._round), carrier.flag(self._is_touring)

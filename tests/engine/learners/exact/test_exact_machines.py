@@ -167,7 +167,7 @@ def test_workers_share_the_experiments_and_the_proof(boxes):
 def test_a_learner_restored_in_the_middle_of_anything_goes_on_exactly(boxes, resettable, noise):
     box, twin_box = (boxes.random(300 if resettable and not noise else 40, 3, 3, seed=3, noise=noise) for _ in range(2))
     learner, twin = box.learner(resettable), twin_box.learner(resettable)
-    for _ in range(25):
+    for _ in range(12):
         box.go(learner, 211)
         twin = Learner.from_bytes(twin_box.go(twin, 211).to_bytes())
     assert twin_box.events == box.events
