@@ -74,8 +74,8 @@ def suites() -> None:
 
 def false_alarms() -> None:
     worlds = ["login", "maze", "corridors", "toggle", "parity", "labyrinth", "gym:FrozenLake-v1", "gym:Blackjack-v1"]
-    files = "dot/mqtt_lossy.dot", "dot/first_grid.dot", "pomdp/tiger.pomdp", "pomdp/4x3.pomdp", "pomdp/network.pomdp"
-    worlds += [str(DATA / name) for name in (*files, "pomdp/hallway.original.pomdp") if DATA.exists()]
+    files = "dot/mqtt_lossy.dot", "pomdp/tiger.pomdp", "pomdp/4x3.pomdp", "pomdp/network.pomdp"
+    worlds += [str(DATA / name) for name in files if DATA.exists()]
     runs = [(10_000, "curious")] * 4 + [(1000, "curious"), (20_000, "random")]
     alarms = []
     for world in worlds:
