@@ -67,8 +67,12 @@ def missing_information(path: Path, seed: int = 0) -> list[float]:
             action = learner.act()
             if action is histree.RESET:
                 restart()
+            elif isinstance(reply := world.step(action), histree.Step):
+                learner.observe(action, reply.response)
+                if reply.done:
+                    restart()
             else:
-                learner.observe(action, world.step(action))
+                learner.observe(action, reply)
         scores.append(probes.score(learner.model()))
     return scores
 
