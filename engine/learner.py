@@ -180,7 +180,7 @@ class Learner:
                 action_numbers = vec[i64]()
             else:
                 raise InputError("The actions can be left out only where the learner has a single action.")
-        return self._observe_all(self._core.position(0), action_numbers, response_numbers)
+        return _observe_all(self._core, self._core.position(0), action_numbers, response_numbers)
 
     def observe_coded(
         self,
@@ -200,18 +200,7 @@ class Learner:
             responses = Column(response_labels, response_indexes, self._responses.number)
             number_rows(actions, responses)
             position = self._core.position(history)
-        return self._observe_all(position, actions.indexes, responses.indexes)
-
-    def _observe_all(self, position: Position, actions: vec[i64], responses: vec[i64]) -> float:
-        """No actions stand for the only one."""
-        core = self._core
-        bits = 0.0
-        for row in range(len(responses)):
-            action = actions[row] if len(actions) > 0 else 0
-            if action == CUT_START:
-                action, position.ending = START, CUT_SHORT
-            bits += core.observe(position, action, responses[row])
-        return bits
+        return _observe_all(self._core, position, actions.indexes, responses.indexes)
 
     def consolidate(self) -> None:
         """If the episodes that it has only watched came in an order that matters, learn them again in a neutral one.
@@ -302,6 +291,18 @@ class Learner:
 
     def __repr__(self) -> str:
         return f"<histree.Learner: {self.steps:,} step{'s' * (self.steps != 1)}, {self.bits_per_step:.3f} bits a step>"
+
+
+def _observe_all(core: Core, position: Position, actions: vec[i64], responses: vec[i64]) -> float:
+    """No actions stand for the only one. As a method, it would leak its arrays through a subclass's glue in mypyc."""
+    bits = 0.0
+    for row in range(len(responses)):
+        action: i64 = actions[row] if len(actions) > 0 else 0
+        if action == CUT_START:
+            action = START
+            position.ending = CUT_SHORT
+        bits += core.observe(position, action, responses[row])
+    return bits
 
 
 def knowledge_in(data: bytes) -> Knowledge:

@@ -1,4 +1,5 @@
 import copy
+import tracemalloc
 
 import pytest
 
@@ -30,3 +31,18 @@ def test_a_copy_of_a_model_displays():
 def test_save_says_which_argument_comes_first(tmp_path):
     with pytest.raises(histree.InputError, match="a Model first"):
         histree.save("model", histree.Learner(["a"]))
+
+
+@pytest.mark.parametrize("coded", [False, True])
+def test_a_batch_leaves_only_its_packed_events_behind(coded):
+    learner, steps = histree.Learner([0, 1], depth=0, memory=2**20), [0, 1] * 10_000
+
+    def feed():
+        learner.observe_coded([0, 1], steps, [0, 1], steps) if coded else learner.observe_many(steps, steps)
+
+    feed()
+    tracemalloc.start()
+    feed()
+    held, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert held < 8 * len(steps)
