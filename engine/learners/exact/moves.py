@@ -24,6 +24,9 @@ _OLD_CULPRIT: Final = 0.9
 
 _DRAWS: Final = 7  # of which the most extreme is taken
 _REDRAWS: Final = 16  # of an action that leads nowhere
+_DEEP: Final = 10  # steps to the newest state, which must also be a third of the number of states
+_ALIKE: Final = 0.75  # the chance that two states answer alike, as those of a counter do
+_FAR: Final = 0.2  # the share of moves that then repeat an action of the way there
 _HORIZON: Final = 256  # states that a move looks through
 
 
@@ -42,7 +45,8 @@ class Moves:
         """Append a move of a random kind, and return where it should lead."""
         way, hypothesis = self._way, self._hypothesis
         way.clear()
-        self._draw(state, plan.top())
+        if not self._run_far():
+            self._draw(state, plan.top())
         if way.size == 0:
             way.push(self._random_action(state, False))
         for index in range(way.size):
@@ -50,6 +54,18 @@ class Moves:
                 plan.push(way[index])
                 state = hypothesis.target[state * hypothesis.width + way[index]]
         return state
+
+    def _run_far(self) -> bool:
+        """Where states keep turning up far from the start, the system counts. Then often go well past them."""
+        way, hypothesis = self._way, self._hypothesis
+        hypothesis.access(hypothesis.states() - 1, way)
+        depth = way.size
+        counts = depth >= max(_DEEP, hypothesis.live // 3) and hypothesis.likeness() > _ALIKE
+        action = way[depth // 2] if counts else NONE
+        way.clear()
+        if action != NONE and self._chance.uniform() < _FAR:
+            way.cover(depth + self._chance.below(3 * depth), action)
+        return way.size > 0
 
     def _draw(self, state: i64, last: i64) -> None:
         way, blame = self._way, self._blame
