@@ -39,8 +39,9 @@ class Dissent:
         self.is_chance = self.is_chance or _exceeds(self.slips, self.steps, _RARE)
         if edge != NONE:
             self._slips.cover(edge + 1, 0)
+            self._uses.cover(edge + 1, 0)  # the step was not counted on it, if its state was not known then
             self._slips[edge] += 1
-            slips, uses = self._slips[edge], self._uses[edge]
+            slips, uses = self._slips[edge], max(self._uses[edge], self._slips[edge])
             elsewhere = float(self.slips - slips + 2) / float(self.steps - uses + 2)
             self.is_chance = self.is_chance or _exceeds(slips, uses, _CROWDING * elsewhere)
 
