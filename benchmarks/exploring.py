@@ -25,10 +25,7 @@ def make_world(name: str, seed: int = 1) -> Any:
 
 
 def new_learner(world: Any, seed: int = 0, search: bool = True) -> histree.Learner:
-    learner = histree.Learner(range(world.actions), range(world.responses), seed=seed)
-    if not search:
-        learner._core.mixture.modellers[1].due = 2**60  # users have no reason to turn it off, so there is no option
-    return learner
+    return histree.Learner(range(world.actions), range(world.responses), seed=seed, preset=None if search else "tree")
 
 
 class Run:
@@ -110,7 +107,7 @@ def states(learner: histree.Learner) -> int:
 
 def machine() -> None:
     header(
-        "The machine search over 1,000,000 steps.",
+        "All the learners over 1,000,000 steps.",
         *("World", "States", "Steps/s", "Tree alone", "Share", "Longest call, ms"),
     )
     for name in "noise", "maze", "cheese", "mosquitto", "mqtt_lossy", "first_grid":

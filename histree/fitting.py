@@ -186,13 +186,19 @@ def _settings(recorded: dict[str, Any], asked: dict[str, Any]) -> dict[str, Any]
 
 def _learn_batch(learner: Learner, batch: Batch, reading: Reading) -> None:
     try:
-        if batch.workers is None and batch.masks is None:
+        if batch.workers is None and batch.masks is None and not _was_steered(learner, reading):
             learner.observe_coded(*batch.coded())
         else:
             _learn_rows(learner, batch, reading)
     except InputError:
         _check_alphabets(learner, batch, reading)
         raise
+
+
+def _was_steered(learner: Learner, reading: Reading) -> bool:
+    """The exact learner works only while it is asked for actions, so a log of its run has to ask it again."""
+    options = learner.options
+    return reading.own and options.policy == "curious" and options.preset == "default" and not learner.open_actions
 
 
 def _learn_rows(learner: Learner, batch: Batch, reading: Reading) -> None:
@@ -202,8 +208,11 @@ def _learn_rows(learner: Learner, batch: Batch, reading: Reading) -> None:
     histories = {worker: learner.history(worker) for worker in sorted(set(workers))}
     actions, responses = batch.action_labels, batch.response_labels
     rows = zip(workers, batch.actions.tolist(), batch.responses.tolist(), masks, strict=True)
+    asks = _was_steered(learner, reading)
     for row, (worker, action, response, allowed) in enumerate(rows):
         try:
+            if asks and action != START:
+                histories[worker].act(allowed)
             if action in (START, CUT):
                 first = NOTHING if response == NONE else responses[response]
                 histories[worker].start(first, False if action == CUT else None)

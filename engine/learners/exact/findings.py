@@ -110,7 +110,12 @@ class ExactForecaster(Forecaster):
         saving = archive.bits() - replay.bits(self._alphabets.responses)
         # Had chance bred its states, some of the repeated steps would have got other answers.
         is_vouched = saving > 0.0 and merging.repeats * table.states >= 2 * merging.steps
-        return self._account(replay, archive, NONE) if is_tested or is_vouched or saving > best_lead else None
+        if not (is_tested or is_vouched or saving > best_lead):
+            return None
+        account = self._account(replay, archive, NONE)
+        # Merging does not see masks, so with no tests behind it, it may join states that allow different actions.
+        has_masks = any(account.machine.masks.size(state) > 0 for state in range(account.machine.states))
+        return None if has_masks and not is_tested else account
 
     def _account(self, replay: Replay, archive: Archive, complete_up_to: i64) -> Account:
         saving = archive.bits() - replay.bits(self._alphabets.responses)

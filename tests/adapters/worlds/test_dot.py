@@ -16,6 +16,11 @@ from histree.report.dot import dot_report
 MEALY = 'digraph g {\n__start0 -> s0;\ns0 -> s1 [label="push/café"];\ns1 -> s0 [label="push/7"];\n}\n'
 
 
+def having(machine, actions, responses):
+    """As much of a model as its DOT file needs."""
+    return SimpleNamespace(actions=actions, responses=responses, machine=lambda: machine, causes=tuple, noise=None)
+
+
 def graph(*lines):
     return "\n".join(["digraph {", "__start0 -> a", *lines, "}"])
 
@@ -150,7 +155,7 @@ def test_published_models_are_complete(shared_data, name, states, actions):
 def test_a_machine_that_we_drew_reads_back(written, law, label, chance):
     moves = [Transition(0, label, label, 0, 3, chance), Transition(0, label, "other", 0, 1, 1 - chance)]
     machine = StateMachine(1, 0, tuple(move for move in moves if move.probability), 1.0, actions=(label,))
-    model = SimpleNamespace(actions=(label,), responses=(label, "other"), machine=lambda: machine)
+    model = having(machine, (label,), (label, "other"))
     world = written("drawn.dot", dot_report(model))
     assert law(world, label) == {move.response: move.probability for move in machine.transitions}
 
@@ -236,7 +241,7 @@ def test_with_no_arrow_it_starts_at_the_first_edge_and_says_so(written):
 def test_guesses_can_be_left_out(tmp_path):
     moves = Transition(0, "i", "x", 1, 3, 1.0), Transition(1, "j", "y", 0, 3, 1.0)
     machine = StateMachine(2, 0, moves, 1.0, actions=("i", "j"))
-    model = SimpleNamespace(actions=("i", "j"), responses=("x", "y"), machine=lambda: machine)
+    model = having(machine, ("i", "j"), ("x", "y"))
     (tmp_path / "m.dot").write_text(dot_report(model))
     counts = [
         sum(bool(cell) for row in read_dot(tmp_path / "m.dot", each).rows for cell in row) for each in (True, False)
