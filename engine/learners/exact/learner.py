@@ -188,7 +188,9 @@ class ExactLearner(Modeller):
             findings.is_noisy = True
             findings.is_tested = kept.is_noisy and inquiry.recorder.dissent.is_rare()
         elif inquiry is not None and (kept.table is None or self._edition != NONE):
-            is_tested = not director.is_resting() and (inquiry.landmark.size() == 0 or kept.table is not None)
+            # A hypothesis that was never whole is shown only where nothing else could do better.
+            may_be_partial = inquiry.landmark.size() == 0 and not director.has_named_states()
+            is_tested = not director.is_resting() and (may_be_partial or kept.table is not None)
             findings = self._found(table_of(inquiry.hypothesis, inquiry.landmark), is_tested)
         findings.has_given_way = director.has_given_way
         findings.extra_states = NONE if proof is None else proof[1]

@@ -74,10 +74,12 @@ def test_sticking_ends_every_game_of_blackjack(steps):
 
 
 @pytest.mark.filterwarnings("ignore:.*latest versioned")
-def test_a_simulated_taxi_masks_as_the_real_one():
+@pytest.mark.parametrize("seed", [0, 2])
+def test_a_simulated_taxi_masks_as_the_real_one(seed):
     gymnasium = pytest.importorskip("gymnasium")
     taxi = gymnasium.make("Taxi").unwrapped
-    world, choose, agreed = histree.world(histree.explore("gym:Taxi", 20_000, reward=True)), random.Random(0).choice, 0
+    model = histree.explore("gym:Taxi", 20_000, reward=True, seed=seed)
+    world, choose, agreed = histree.world(model), random.Random(0).choice, 0
     reply = world.reset(0)
     for _ in range(2000):
         agreed += reply.allowed == tuple(taxi.action_mask(reply.response[0]).nonzero()[0])
